@@ -1,0 +1,52 @@
+"""The flat arrays that pass between readers, engines and writers."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[Any]
+"""A contiguous array of integers, of whichever width its owner documents."""
+
+MAX_TOTAL = 2**63 - 2
+"""The most that gains and losses may add up to, signs ignored. No sum in a kernel can then overflow."""
+
+
+class Rows(NamedTuple):
+    """Transactions: row `r` is `items[offsets[r]:offsets[r + 1]]`, with the utilities at the same places.
+
+    A row holds an item at most once, in any order, and may be empty. The arrays are never written to once built, but
+    keep NumPy's writable flag: Numba would compile every kernel again for read-only arrays.
+    """
+
+    offsets: Ints  # int64, from 0
+    items: Ints  # item codes, of `code_type`
+    utilities: Ints  # in units of the last decimal place: int32 where all fit, else int64
+
+
+class Found(NamedTuple):
+    """Itemsets in Arrow's list layout: itemset `i` is `items[offsets[i]:offsets[i + 1]]`, in ascending order."""
+
+    offsets: Ints  # int64, from 0
+    items: Ints  # item codes, of `code_type`
+    utilities: Ints  # int64, one an itemset
+    supports: Ints  # int64
+
+
+def code_type(item_count: int) -> type[np.uint16] | type[np.uint32]:
+    """The narrowest type that holds the codes of this many items."""
+    return np.uint16 if item_count <= 2**16 else np.uint32
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    """Where each list starts when lists of these lengths are laid end to end, and where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def cut_evenly(offsets: Ints, pieces: int) -> list[range]:
+    """Cut lists into at most `pieces` runs with about as many elements each. No run is empty."""
+    marks = np.searchsorted(offsets, np.arange(1, pieces) * int(offsets[-1]) // pieces).tolist()
+    edges = [0, *marks, len(offsets) - 1]
+    return [range(edges[i], edges[i + 1]) for i in range(pieces) if edges[i] < edges[i + 1]]

@@ -1,0 +1,44 @@
+"""Running kernels side by side."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import TypeVar
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+
+def all_cores() -> int:
+    """How many cores this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def stream(work: Callable[[Task], Outcome], tasks: Iterable[Task], threads: int) -> Iterator[Outcome]:
+    """Give `work(task)` for each task, in order, working only a few tasks ahead so that memory stays bounded.
+
+    Ctrl-C does not wait for the running tasks, and drops the others.
+    """
+    remaining = iter(tasks)
+    first = list(islice(remaining, 2))
+    if threads == 1 or len(first) < 2:
+        yield from map(work, chain(first, remaining))
+        return
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="lucrum")
+    running: deque[Future[Outcome]] = deque()
+    try:
+        for task in chain(first, remaining):
+            running.append(pool.submit(work, task))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def run_all(work: Callable[[Task], Outcome], tasks: Iterable[Task], threads: int) -> list[Outcome]:
+    """`work(task)` for each task, in order."""
+    return list(stream(work, tasks, threads))

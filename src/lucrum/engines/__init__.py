@@ -1,0 +1,1 @@
+"""The searches: arrays in, arrays out; no files, names or printing."""

@@ -1,0 +1,1 @@
+"""One module per layout or file format, reading and writing."""
