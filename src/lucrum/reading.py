@@ -1,14 +1,98 @@
 """Reading any source into transactions."""
 
 import os
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from lucrum.dataset import Dataset
+from lucrum.errors import InputError
+from lucrum.formats.layouts import layout_of
+from lucrum.formats.options import ReadOptions
+from lucrum.formats.sources import File, find_files, name_of
 from lucrum.formats.spmf import read_spmf
 from lucrum.transactions import Transactions
 
 
-def read(source: str | os.PathLike[str], **options: Any) -> Transactions:
-    """Read an SPMF or baskets file."""
-    layout = options.get("layout") or "spmf"
-    return Transactions(read_spmf([Path(source)], layout=layout, encoding=options.get("encoding")))
+def read(
+    source: Any,
+    *,
+    transaction: str | Sequence[str] | None = None,
+    item: str | None = None,
+    utility: str | None = None,
+    quantity: str | None = None,
+    price: str | None = None,
+    cost: str | None = None,
+    prices: Any = None,
+    label: str | None = None,
+    where: str | None = None,
+    layout: Literal["spmf", "baskets", "long", "wide"] | None = None,
+    sheet: str | int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Transactions:
+    """Read transactions, to be mined any number of times.
+
+    A column that is not named is picked from the headers, where they leave one reading.
+
+    Args:
+        source: A path, glob or folder, or "-" for standard input; a pandas, Polars or Arrow table; or an iterable of
+            `{item: utility}` mappings.
+        transaction: The column, or columns, that say which order a line belongs to.
+        item: The column of item ids.
+        utility: The column with each line's amount, or an SQL expression such as `price * quantity * (1 - discount)`.
+        quantity: The column of quantities. A line's utility is then quantity * (price - cost).
+        price: The column of unit prices.
+        cost: The column of unit costs.
+        prices: A file, table or mapping with a row for each item. Price and cost then come from it.
+        label: The column of display names, in the lines or in `prices`.
+        where: An SQL condition that lines must meet, such as `Country = 'France'`.
+        layout: "spmf", "baskets", "long" (a row for each line) or "wide" (a column for each item). All but "wide" are
+            recognised.
+        sheet: The Excel sheet, by name or by number from 1.
+        separator: The character between cells.
+        decimal: The decimal mark, "." or ",".
+        encoding: The encoding of a text file, such as "cp1250".
+
+    Raises:
+        InputError: The data cannot be read, or could be read in more than one way.
+        QueryError: An option is not valid, or contradicts another.
+    """
+    options = ReadOptions(
+        transaction, item, utility, quantity, price, cost, prices, label, where, layout, sheet, separator, decimal,
+        encoding,
+    )  # fmt: skip
+    if isinstance(source, str | os.PathLike):
+        return Transactions(_read_files(find_files(source), os.fspath(source), options))
+    is_readable = isinstance(source, Iterable) or hasattr(source, "__arrow_c_stream__") or hasattr(source, "collect")
+    if isinstance(source, Mapping | bytes) or hasattr(source, "read") or not is_readable:
+        raise InputError(f"cannot read a {type(source).__name__}; give a path, a table or a list of mappings")
+    return Transactions(_read_tables([source], "data", options))
+
+
+def _read_files(files: list[File], pattern: str, options: ReadOptions) -> Dataset:
+    layouts = {layout_of(file, options): file for file in files}
+    if len(layouts) > 1:
+        examples = " and ".join(f"{name_of(file)} is {layout}" for layout, file in layouts.items())
+        raise InputError(f"{pattern}: the files differ in layout ({examples}); narrow the pattern, or set `layout`")
+    if "spmf" in layouts or ("baskets" in layouts and options.separator is None):
+        layout: Literal["spmf", "baskets"] = "spmf" if "spmf" in layouts else "baskets"
+        options.refuse_unused(layout)
+        return read_spmf(files, layout=layout, encoding=options.encoding)
+    if len(files) > 1 and isinstance(options.prices, str | os.PathLike):
+        # The price table may lie in the folder of the lines.
+        apart = {file.resolve() for file in find_files(options.prices) if isinstance(file, Path)}
+        files = [file for file in files if isinstance(file, bytes) or file.resolve() not in apart] or files
+    name = pattern if len(files) > 1 else files[0].name if isinstance(files[0], Path) else name_of(files[0])
+    return _read_tables(files, name, options)
+
+
+def _read_tables(sources: Sequence[Any], name: str, options: ReadOptions) -> Dataset:
+    # Imported here, as SPMF text needs none of it.
+    from lucrum.formats.assembly import assemble
+    from lucrum.formats.prices import read_prices
+    from lucrum.formats.sales import read_lines
+
+    prices = read_prices(options)
+    return assemble([read_lines(source, options, prices) for source in sources], name)

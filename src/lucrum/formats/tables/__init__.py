@@ -1,0 +1,26 @@
+"""Files and frames as tables of cells, whatever the cells mean."""
+
+from typing import Any
+
+from lucrum.formats.layouts import first_lines
+from lucrum.formats.options import ReadOptions
+from lucrum.formats.sources import File, kind_of
+from lucrum.formats.tables.delimited import open_delimited
+from lucrum.formats.tables.frames import open_frame, open_parquet
+from lucrum.formats.tables.json_lines import open_json_lines
+from lucrum.formats.tables.sheets import open_sheet
+from lucrum.formats.tables.table import Table
+
+
+def open_table(source: Any, options: ReadOptions) -> Table:
+    """Open one file or frame. Only its header is read."""
+    if not isinstance(source, File):
+        return open_frame(source)
+    kind = kind_of(source)
+    if kind == "parquet":
+        return open_parquet(source)
+    if kind == "excel":
+        return open_sheet(source, options)
+    if kind == "jsonl" or (kind == "text" and "".join(first_lines(source, options.encoding)).startswith("{")):
+        return open_json_lines(source, options)
+    return open_delimited(source, options)

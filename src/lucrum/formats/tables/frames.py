@@ -1,0 +1,90 @@
+"""Tables with typed columns: Parquet files, and pandas, Polars and Arrow frames."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from lucrum.errors import InputError
+from lucrum.formats.headers import distinct_names
+from lucrum.formats.sources import File, name_of
+from lucrum.formats.tables.table import PIECE_CELLS, Piece, Table, reading
+
+_FRAME = "the table"
+
+
+def is_frame(source: Any) -> bool:
+    """Whether `open_frame` takes this."""
+    return isinstance(source, pl.LazyFrame) or _is_pandas(source) or hasattr(source, "__arrow_c_stream__")
+
+
+def open_parquet(file: File) -> Table:
+    """Open a Parquet file. Only the columns in use are read."""
+    return _open_lazy(name_of(file), "Parquet", pl.scan_parquet(file, glob=False))
+
+
+def open_frame(frame: Any) -> Table:
+    """Open a frame. Messages count its rows from 1."""
+    if _is_pandas(frame):
+        return _open_pandas(frame)
+    with reading(_FRAME, "a table", TypeError, ValueError):
+        lazy = frame if isinstance(frame, pl.LazyFrame) else pl.DataFrame(frame).lazy()
+    return _open_lazy(_FRAME, "a table", lazy)
+
+
+def _open_lazy(source: str, kind: str, frame: pl.LazyFrame) -> Table:
+    def pieces(columns: Sequence[str]) -> Iterator[Piece]:
+        with reading(source, kind):
+            wanted = frame.select(pl.selectors.by_name(columns))
+            yield from _numbered(source, wanted.collect_batches(chunk_size=_piece_rows(columns)))
+
+    with reading(source, kind):
+        return Table(source, frame.collect_schema().names(), pieces)
+
+
+def _open_pandas(frame: Any) -> Table:
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    places = {name: place for place, name in enumerate(distinct_names(map(str, frame.columns)))}
+
+    def pieces(columns: Sequence[str]) -> Iterator[Piece]:
+        step, wanted = _piece_rows(columns), [places[column] for column in columns]
+        parts = (frame.iloc[start : start + step, wanted] for start in range(0, len(frame), step))
+        return _numbered(_FRAME, (_from_pandas(part, columns) for part in parts))
+
+    return Table(_FRAME, list(places), pieces)
+
+
+def _from_pandas(part: Any, names: Sequence[str]) -> pl.DataFrame:
+    columns = {}
+    for name, (_, column) in zip(names, part.items(), strict=True):
+        dense = column.sparse.to_dense() if hasattr(column, "sparse") else column
+        try:
+            columns[name] = pl.from_pandas(dense)
+        except ImportError:
+            raise InputError("reading this pandas frame needs PyArrow: pip install 'lucrum[pandas]'") from None
+        except (TypeError, ValueError, OverflowError, NotImplementedError, pl.exceptions.PolarsError):
+            # Arrow has no type for a mixed column, such as the stock codes 71053 and "85123A".
+            columns[name] = pl.from_pandas(dense.astype("string"))
+    return pl.DataFrame(columns)
+
+
+def _is_pandas(source: Any) -> bool:
+    return "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame)
+
+
+def _piece_rows(columns: Sequence[str]) -> int:
+    return max(PIECE_CELLS // max(len(columns), 1), 256)
+
+
+def _numbered(source: str, frames: Iterable[pl.DataFrame]) -> Iterator[Piece]:
+    first = 1
+    for cells in frames:
+        yield Piece(source, cells, partial(_place, first))
+        first += cells.height
+
+
+def _place(first: int, row: int) -> str:
+    return f"row {first + row}"

@@ -1,0 +1,62 @@
+"""JSON Lines files: an object a line, with every value as text."""
+
+import json
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain
+
+import polars as pl
+
+from lucrum.errors import InputError
+from lucrum.formats.options import ReadOptions
+from lucrum.formats.sources import File, name_of
+from lucrum.formats.tables.table import BLOCK_CHARACTERS, Piece, Table, first_line_of
+from lucrum.formats.text import text_blocks
+
+
+def open_json_lines(file: File, options: ReadOptions) -> Table:
+    """The columns are the keys of the objects in the first block."""
+    source = name_of(file)
+    blocks = text_blocks(file, options.encoding, BLOCK_CHARACTERS)
+    first = next(blocks, "")
+    if not first.strip():
+        raise InputError(f"{source}: the file is empty")
+    try:
+        schema = pl.scan_ndjson(first.encode(), infer_schema_length=None).collect_schema()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise _bad_line(source, first, 1, error) from None
+
+    def pieces(columns: Sequence[str]) -> Iterator[Piece]:
+        if nested := [column for column in columns if schema[column].is_nested()]:
+            raise InputError(f"{source}: {nested[0]!r} holds lists or objects; write one object for each sales line")
+        line = 1
+        for block in chain([first], blocks):
+            try:
+                # As text, because a type guessed from the first lines would cut 2.5 to 2 further down.
+                cells = pl.read_ndjson(block.encode(), schema=dict.fromkeys(columns, pl.String))
+            except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+                raise _bad_line(source, block, line, error) from None
+            yield Piece(source, cells, partial(_place, block, line))
+            line += block.count("\n")
+
+    return Table(source, schema.names(), pieces)
+
+
+def _numbered(block: str, first_line: int) -> list[tuple[int, str]]:
+    return [(number, line) for number, line in enumerate(block.split("\n"), first_line) if line.strip()]
+
+
+def _place(block: str, first_line: int, row: int) -> str:
+    return f"line {_numbered(block, first_line)[row][0]}"
+
+
+def _bad_line(source: str, block: str, first_line: int, error: BaseException) -> InputError:
+    """Polars does not say where it failed."""
+    for number, line in _numbered(block, first_line):
+        try:
+            is_object = isinstance(json.loads(line, parse_constant=int), dict)  # int refuses NaN, as JSON does
+        except (ValueError, RecursionError):
+            is_object = False
+        if not is_object:
+            return InputError(f"{source}, line {number}: not a JSON object; JSON Lines has one on each line")
+    return InputError(f"{source}: cannot be read as JSON Lines: {first_line_of(error)}")
