@@ -24,7 +24,7 @@ def assemble(parts: Sequence[Lines], name: str) -> Dataset:
     censuses = [take_census(part) for part in parts]
     origin = join_origins([part.origin for part in parts], name)
     batches = [batch for part in parts for batch in part.batches]
-    if not batches:
+    if not batches and (origin.files or origin.filtered_lines or origin.skipped_lines):
         reason = "no line meets `where`" if origin.filtered_lines else "there are no transactions in it"
         raise InputError(f"{name}: {reason}")
     return build_dataset(batches, choose_catalog(censuses), choose_decimals(censuses, name), origin)
@@ -106,7 +106,8 @@ def _number_transactions(batches: Sequence[Batch]) -> tuple[list[Ints], int]:
     """For each batch, the transaction of each of its runs; and how many transactions there are."""
     keyed = [batch.keys for batch in batches if batch.keys is not None]
     numbers = _number_keys(keyed) if keyed else np.empty(0, np.uint32)
-    owners, count, used = [], int(numbers.max()) + 1 if len(numbers) else 0, 0
+    owners: list[Ints] = []
+    count, used = int(numbers.max()) + 1 if len(numbers) else 0, 0
     for batch in batches:
         runs = len(batch.lengths)
         if batch.keys is None:

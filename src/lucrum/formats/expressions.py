@@ -10,7 +10,7 @@ from lucrum.formats.dates import LOOKS_LIKE_DATE, read_times
 from lucrum.formats.notation import NOT_A_VALUE, Notation
 from lucrum.formats.numbers import MAX_DIGITS, Amounts, from_numbers
 from lucrum.formats.sql import Kind, Statement, View
-from lucrum.formats.tables.table import Piece, first_line_of
+from lucrum.formats.tables.table import POLARS_ERRORS, Piece, first_line_of
 
 _LOOKS_LIKE_NUMBER = r"^[-+(\u2212]?\s*\p{Sc}?\s*-?[\d.,][\d.,\s']*(?:[eE][-+]?\d+)?\s*\p{Sc}?[-)]?$"
 _SAMPLE = 1000
@@ -115,7 +115,7 @@ def _evaluate(sql: str, views: list[pl.Series], option: str, height: int) -> pl.
     try:
         # The brackets keep a stray last word from passing as an alias.
         return frame.with_columns(value=pl.sql_expr(f"({sql})"))["value"]
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+    except POLARS_ERRORS as error:
         unparsed = isinstance(error, pl.exceptions.SQLInterfaceError) and "parse" in str(error)
         problem = "it is not an SQL expression; check its brackets and quotes" if unparsed else first_line_of(error)
         raise QueryError(f"`{option}` cannot be evaluated: {problem}") from None

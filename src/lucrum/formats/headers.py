@@ -23,7 +23,10 @@ PRODUCT_ID = (_words(_PRODUCTS, _ID) | _words("sku skuid lineitemsku"), _words("
 ITEM = (*PRODUCT_ID, _words("item product article"), _NAMES, _words("description"))
 LABEL = (_NAMES, _words("description label"), _words("item product article"))
 PRICE_LABEL = (*LABEL, _words("name title"))
-QUANTITY = (_words("quantity qty units unitssold quantitysold quantityordered orderqty lineitemquantity"), _words("count"))
+QUANTITY = (
+    _words("quantity qty units unitssold quantitysold quantityordered orderqty lineitemquantity"),
+    _words("count"),
+)
 PRICE = (_words("price unitprice priceeach priceperunit itemprice saleprice sellingprice lineitemprice unitprofit"),)
 COST = (_words("cost unitcost costprice costperunit"),)
 UTILITY = (

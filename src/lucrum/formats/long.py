@@ -35,7 +35,8 @@ class _Reader:
         self.prices = prices
         self.roles = roles = pick_roles(table.source, table.columns, options, bool(prices and prices.label))
         self.where = None if options.where is None else Statement(options.where, "where", table.columns, table.source)
-        self.utility, self.joined = None, []
+        self.utility: Statement | None = None
+        self.joined: list[str] = []  # the columns of the price table that `utility` uses
         self.numbers = [column for column in (roles.utility, roles.quantity, roles.price, roles.cost) if column]
         if roles.utility is not None:
             self._plan_utility(roles.utility, table)
@@ -80,7 +81,9 @@ class _Reader:
     def _amounts(self, piece: Piece, price_rows: Ints, evaluator: Evaluator) -> Amounts:
         if self.utility is not None:
             if self.prices and self.joined:
-                piece = Piece(piece.source, piece.cells.with_columns(self.prices.cells[price_rows, self.joined]), piece.place)
+                piece = Piece(
+                    piece.source, piece.cells.with_columns(self.prices.cells[price_rows, self.joined]), piece.place
+                )
             amounts = evaluator.amounts(self.utility, piece)
             if amounts.units.has_nulls():
                 remedy = "look for an empty cell or a division by zero, or use COALESCE"
@@ -89,7 +92,9 @@ class _Reader:
         numbers = evaluator.notation.read(piece, self.numbers)
         for column, amounts in numbers.items():
             require_cells(piece, column, amounts.units, "number")
-        first, *margin = [numbers[column] for column in self.numbers] or [Amounts(pl.ones(len(price_rows), pl.Int16, eager=True), 0)]
+        first, *margin = [numbers[column] for column in self.numbers] or [
+            Amounts(pl.ones(len(price_rows), pl.Int16, eager=True), 0)
+        ]
         if self.prices and self.prices.price:
             return self.prices.value(first, price_rows)
         return times_margin(first, margin[0], margin[1] if margin[1:] else None) if margin else first

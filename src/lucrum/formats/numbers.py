@@ -45,8 +45,7 @@ class Amounts(NamedTuple):
     def magnitude(self) -> Fraction:
         """The exact sum, signs ignored."""
         sizes = self.units.cast(pl.Int128 if self.largest() * len(self.units) >= 2**63 else pl.Int64).abs()
-        fits = self.largest() * len(sizes) < 2**127
-        total = sizes.sum() if fits else int((sizes // 2**64).sum()) * 2**64 + int((sizes % 2**64).sum())
+        total = sizes.sum() if self.largest() * len(sizes) < 2**127 else sum(sizes.to_list())
         return Fraction(int(total), 10**self.decimals)
 
     def largest(self) -> int:
@@ -55,13 +54,19 @@ class Amounts(NamedTuple):
 
     def compact(self) -> "Amounts":
         """The same numbers with the fewest decimals, in the narrowest type."""
-        units, decimals = self.units, self.decimals
-        while decimals and all((part % 10 == 0).all() for part in (units.head(_SAMPLE), units)):
-            units, decimals = units // 10, decimals - 1
-        trimmed = Amounts(units, decimals, self.rounded)
-        largest = trimmed.largest()
+        narrowed = self._narrowed()
+        # A sample rules out most of the candidates at no cost.
+        spare = _spare_zeros(narrowed.units, _spare_zeros(self.units.head(_SAMPLE), self.decimals))
+        if not spare:
+            return narrowed
+        return Amounts(
+            _evaluate(narrowed.units, pl.first() // 10**spare), self.decimals - spare, self.rounded
+        )._narrowed()
+
+    def _narrowed(self) -> "Amounts":
+        largest = self.largest()
         types = {15: pl.Int16, 31: pl.Int32, 63: pl.Int64, 127: pl.Int128}
-        return trimmed._replace(units=units.cast(next(kind for bits, kind in types.items() if largest < 2**bits)))
+        return self._replace(units=self.units.cast(next(kind for bits, kind in types.items() if largest < 2**bits)))
 
     def at(self, decimals: int) -> pl.Series:
         """The units at another scale, which must hold them. Dropped digits round half to even."""
@@ -98,7 +103,9 @@ def _from_short_floats(floats: pl.Series) -> Amounts | None:
         if not largest < 10.0 ** (_KEPT_DIGITS - decimals):
             break
         if _whole(sample, decimals) is not None and (units := _whole(values, decimals)) is not None:
-            return Amounts(pl.Series(units).set(floats.is_null(), None) if floats.has_nulls() else pl.Series(units), decimals)
+            return Amounts(
+                pl.Series(units).set(floats.is_null(), None) if floats.has_nulls() else pl.Series(units), decimals
+            )
     return None
 
 
@@ -148,6 +155,11 @@ def _from_digits(text: pl.Series) -> Amounts:
     if needed > decimals:
         units = _evaluate(units, _divided(pl.first(), _POWERS.gather((-shift).clip(0, MAX_DIGITS))))
     return Amounts(units, decimals, needed > decimals).compact()
+
+
+def _spare_zeros(units: pl.Series, most: int) -> int:
+    """How many zeros all these end with, up to `most`."""
+    return next((zeros for zeros in range(most, 0, -1) if _evaluate(units, (pl.first() % 10**zeros == 0).all())[0]), 0)
 
 
 def _divided(units: pl.Expr, divisors: pl.Series) -> pl.Expr:

@@ -8,7 +8,19 @@ from lucrum.errors import QueryError
 
 LAYOUTS = ("spmf", "baskets", "long", "wide")
 
-_TEXTS = ("item", "utility", "quantity", "price", "cost", "label", "where", "layout", "separator", "decimal", "encoding")
+_TEXTS = (
+    "item",
+    "utility",
+    "quantity",
+    "price",
+    "cost",
+    "label",
+    "where",
+    "layout",
+    "separator",
+    "decimal",
+    "encoding",
+)
 _FOR_LINES = ("item", "utility", "quantity", "label")
 _FOR_TABLES = (*_FOR_LINES, "transaction", "price", "cost", "prices", "where", "sheet", "separator", "decimal")
 _UNUSED = {

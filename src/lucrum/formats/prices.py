@@ -103,7 +103,9 @@ def _open(options: ReadOptions) -> tuple[Table, tuple[Path, ...]]:
         items, prices = [item for item, _ in pairs], [price for _, price in pairs]
         source = pl.DataFrame({"item": id_column(items), "price": number_column(prices)})
     if not is_frame(source):
-        raise QueryError(f"`prices` must be a file, a table or a mapping of items to prices, not {type(source).__name__}")
+        raise QueryError(
+            f"`prices` must be a file, a table or a mapping of items to prices, not {type(source).__name__}"
+        )
     return replace(open_table(source, own), source="the price table"), ()
 
 

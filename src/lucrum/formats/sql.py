@@ -15,7 +15,9 @@ from lucrum.formats import headers
 
 Kind = Literal["number", "text", "day", "time"]
 
-_TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`|\[[^\]]*\]|[\d.]+(?:[eE][-+]?\d+)?|\w+|[<>=!:|~]+|--.*|\S""")
+_TOKEN = re.compile(
+    r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`|\[[^\]]*\]|[\d.]+(?:[eE][-+]?\d+)?|\w+|[<>=!:|~]+|--.*|\S"""
+)
 _NUMBER = re.compile(r"[\d.]+(?:[eE][-+]?\d+)?")
 _ISO_DATE = re.compile(r"'\d{4}-\d\d-\d\d(?:[ T][\d:.]+)?'")
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
-
 from typing import TYPE_CHECKING
 
 import polars as pl

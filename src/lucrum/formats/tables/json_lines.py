@@ -10,7 +10,7 @@ import polars as pl
 from lucrum.errors import InputError
 from lucrum.formats.options import ReadOptions
 from lucrum.formats.sources import File, name_of
-from lucrum.formats.tables.table import BLOCK_CHARACTERS, Piece, Table, first_line_of
+from lucrum.formats.tables.table import BLOCK_CHARACTERS, POLARS_ERRORS, Piece, Table, first_line_of
 from lucrum.formats.text import text_blocks
 
 
@@ -23,7 +23,7 @@ def open_json_lines(file: File, options: ReadOptions) -> Table:
         raise InputError(f"{source}: the file is empty")
     try:
         schema = pl.scan_ndjson(first.encode(), infer_schema_length=None).collect_schema()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+    except POLARS_ERRORS as error:
         raise _bad_line(source, first, 1, error) from None
 
     def pieces(columns: Sequence[str]) -> Iterator[Piece]:
@@ -34,7 +34,7 @@ def open_json_lines(file: File, options: ReadOptions) -> Table:
             try:
                 # As text, because a type guessed from the first lines would cut 2.5 to 2 further down.
                 cells = pl.read_ndjson(block.encode(), schema=dict.fromkeys(columns, pl.String))
-            except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            except POLARS_ERRORS as error:
                 raise _bad_line(source, block, line, error) from None
             yield Piece(source, cells, partial(_place, block, line))
             line += block.count("\n")

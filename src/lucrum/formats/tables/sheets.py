@@ -51,7 +51,9 @@ def _likeliest(found: dict[str, Header], source: str) -> str:
     enough = min(max(filled.values()), 3)
     fitting = [name for name, known in filled.items() if known >= enough]
     if len(fitting) > 1:
-        raise InputError(f'{source}: the data may be on any of {listed(fitting)}; add `sheet="{fitting[0]}"` or the like')
+        raise InputError(
+            f'{source}: the data may be on any of {listed(fitting)}; add `sheet="{fitting[0]}"` or the like'
+        )
     return fitting[0]
 
 

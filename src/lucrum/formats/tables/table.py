@@ -10,6 +10,8 @@ import polars as pl
 from lucrum.errors import InputError
 from lucrum.formats.headers import count_known
 
+POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+
 BLOCK_CHARACTERS = 4 << 20
 PIECE_CELLS = 3 << 19
 HEAD_ROWS = 50
@@ -85,7 +87,8 @@ def first_line_of(error: BaseException) -> str:
 @contextmanager
 def reading(source: str, kind: str, *errors: type[Exception]) -> Iterator[None]:
     """Turn a library's failure to read a source into one line."""
+    failures: tuple[type[BaseException], ...] = (*POLARS_ERRORS, OSError, *errors)
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, *errors) as error:
+    except failures as error:
         raise InputError(f"{source}: cannot be read as {kind}: {first_line_of(error)}") from None
