@@ -1,19 +1,27 @@
-"""Writing transactions to a file, piece by piece."""
+"""Writing transactions to a file, piece by piece, in the format that its ending names."""
 
-from collections.abc import Iterable
-from itertools import pairwise
-from pathlib import Path
+import os
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import numpy as np
 
 from lucrum.dataset import Dataset
+from lucrum.formats.replacing import replacing
+from lucrum.formats.spmf_export import write_spmf
 
 
-def export(datasets: Iterable[Dataset], path: Path) -> list[str]:
-    """Write the pieces of one data set, and give the notes that the user should see."""
-    with path.open("w", encoding="utf-8") as stream:
-        for dataset in datasets:
-            rows, ids = dataset.rows, dataset.catalog.ids.to_list()
-            for start, end in pairwise(rows.offsets):
-                items, utilities = rows.items[start:end], rows.utilities[start:end].tolist()
-                fields = [ids[code] for code in items], [sum(utilities)], utilities
-                print(":".join(" ".join(map(str, field)) for field in fields), file=stream)
-    return []
+def export(datasets: Iterable[Dataset], path: str | os.PathLike[str]) -> list[str]:
+    """Write pieces that share their catalog and decimals, and give the notes that the user should see."""
+    later = iter(datasets)
+    first, empty = next(later), 0
+
+    def pieces() -> Iterator[Dataset]:
+        nonlocal empty
+        for piece in chain([first], later):
+            empty += int((np.diff(piece.rows.offsets) == 0).sum())
+            yield piece
+
+    with replacing(path, keep=first.origin.files) as stream:
+        notes = write_spmf(first, pieces(), stream)
+    return [*notes, f"transactions with no items are left out: {empty:,}"] if empty else notes

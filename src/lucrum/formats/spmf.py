@@ -1,48 +1,131 @@
 """Reading SPMF's `items:total:utilities` lines and FIMI's baskets."""
 
-import gzip
-from collections import Counter
-from collections.abc import Sequence
-from decimal import Decimal
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from itertools import chain, islice
 from typing import Literal
 
-import numpy as np
 import polars as pl
 
-from lucrum.arrays import Rows, code_type, offsets_of
-from lucrum.dataset import Catalog, Dataset, Origin
+from lucrum.compiled.threads import all_cores, stream
+from lucrum.dataset import Dataset, Origin
+from lucrum.errors import InputError, QueryError
+from lucrum.formats.blocks import PADDING, Block, Part, Source, lines_before, name_of, path_of, read_blocks, size_of
+from lucrum.formats.joining import labelled, unite_ids
+from lucrum.formats.spmf_lines import LineError, LineParser, Piece, Style, first_row
+from lucrum.formats.spmf_notes import Notes, find_notes
+from lucrum.formats.spmf_rows import RowCollector
+from lucrum.formats.spmf_scan import Lexicon
+from lucrum.formats.text import text_blocks
+
+_SAMPLE_BYTES = 2**12
+_MAX_THREADS = 8  # one thread reads and collects, and can keep no more than these busy
 
 
 def read_spmf(
-    sources: Sequence[Path | bytes], *, layout: Literal["spmf", "baskets"], encoding: str | None = None
+    sources: Sequence[Source],
+    *,
+    layout: Literal["spmf", "baskets"],
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    threads: int | None = None,
 ) -> Dataset:
-    """Read files, or the bytes of standard input, with integer ids as one data set."""
-    rows: list[Counter[int]] = []
-    names, decimals = {}, 0
-    for source in sources:
-        data = source if isinstance(source, bytes) else source.read_bytes()
-        for line in (
-            (gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data).decode(encoding or "utf-8").splitlines()
-        ):
-            if line.startswith("@ITEM="):
-                names[int(line.split("=")[1])] = line.split("=", 2)[2]
-            elif line.strip() and line[0] not in "#%@":
-                fields = [field.split() for field in line.split(":")]
-                rows.append(Counter())
-                for item, text in zip(fields[0], fields[2] if layout == "spmf" else "1" * len(fields[0]), strict=True):
-                    decimals = max(decimals, len(text.partition(".")[2]))
-                    rows[-1][int(item)] += Decimal(text) if "." in text else int(text)  # type: ignore[assignment]
-    ids, codes = np.unique([item for row in rows for item in row], return_inverse=True)
-    values = np.array([int(value * 10**decimals) for row in rows for value in row.values()], np.int64)
-    narrow = values.astype(np.int32) if abs(values).max() < 2**31 else values
-    labels = pl.Series([names.get(item, str(item)) for item in ids.tolist()]) if names else None
-    files = tuple(source for source in sources if isinstance(source, Path))
-    return Dataset(
-        Rows(offsets_of(np.array([len(row) for row in rows])), codes.astype(code_type(len(ids))), narrow),
-        Catalog(pl.Series(ids), labels),
-        decimals,
-        int(values[values > 0].sum()),
-        -int(values[values < 0].sum()),
-        Origin(files[0].name if files else "standard input", files),
-    )
+    """Read files, parts of files (from `blocks.cut_file`) or the bytes of standard input as one data set.
+
+    Only a part may hold no transaction.
+    """
+    if separator is not None and separator not in tuple(" \t,;|"):
+        raise QueryError(f"the `separator` between items can be a space, a tab, ',', ';' or '|', not {separator!r}")
+    if decimal not in (None, ".", ",") or (decimal is not None and decimal == separator):
+        raise QueryError(f"`decimal` must be '.' or ',' and differ from the `separator`, not {decimal!r}")
+    sizes = [size_of(source) for source in sources]
+    reader = _Reader(Style(layout == "spmf", separator, decimal or "."), encoding, threads or all_cores(), sizes)
+    for source, size in zip(sources, sizes, strict=True):
+        reader.read(source, size)
+
+    files = tuple(dict.fromkeys(filter(None, map(path_of, sources))))
+    name = f"{len(files)} files" if len(files) > 1 else files[0].name if files else "standard input"
+    if not len(reader.rows) and not any(isinstance(source, Part) for source in sources):
+        raise InputError(f"there are no transactions in {name}, only blank lines or comments")
+    ids, codes = unite_ids(reader.ids)
+    return reader.rows.finish(labelled(ids, reader.names), codes, Origin(name, files))
+
+
+class _Reader:
+    """What is gathered from one source after another."""
+
+    def __init__(self, style: Style, encoding: str | None, threads: int, sizes: list[int]) -> None:
+        self._style, self._encoding, self._threads = style, encoding, min(threads, _MAX_THREADS)
+        self._bytes_read, self._bytes_in_all = 0, sum(sizes) if all(sizes) else 0
+        self.rows = RowCollector(self._threads)
+        self.ids: list[pl.Series] = []  # by lexicon
+        self.names: list[pl.DataFrame] = []
+
+    def read(self, source: Source, size: int) -> None:
+        """Add a source's rows, ids and names."""
+        with closing(read_blocks(source, self._encoding)) as blocks:
+            if isinstance(source, Part) and source.start:  # it still needs what the top of its file says
+                _, above, sample = _top(read_blocks(Part(source.path), self._encoding))
+                notes, taken = Notes(name_of(source), above), list[Block]()
+                notes.add(find_notes(above))
+            else:
+                taken, above, sample = _top(blocks)
+                notes = Notes(name_of(source), above)
+            pieces = stream(LineParser(self._style, sample, size).parse, chain(taken, blocks), self._threads)
+            lexicons = self._collect(pieces, source, notes)
+        self._bytes_read += size
+        self._spell(lexicons, notes, name_of(source))
+
+    def _collect(self, pieces: Iterable[Piece], source: Source, notes: Notes) -> list[Lexicon]:
+        """Add the pieces' rows, and give their lexicons."""
+        lexicons: dict[int, tuple[int, Lexicon]] = {}
+        lines = 0
+        try:
+            for piece in pieces:
+                notes.add(piece.notes)
+                number, _ = lexicons.setdefault(id(piece.lexicon), (len(self.ids) + len(lexicons), piece.lexicon))
+                progress = self._bytes_in_all and (self._bytes_read + piece.block.consumed) / self._bytes_in_all
+                self.rows.add(piece, number, notes.key.decimals, progress)
+                lines += piece.lines
+        except LineError as error:
+            line = lines_before(source, self._encoding) + lines + error.line
+            raise error.kind(f"{name_of(source)}, line {line}: {error.problem}") from None
+        return [lexicon for _, lexicon in lexicons.values()]
+
+    def _spell(self, lexicons: list[Lexicon], notes: Notes, file: str) -> None:
+        """Turn one source's ids and names into text. They are decoded together, so all get the same encoding."""
+        numbers = [lexicon.numbers[: lexicon.counts[0]] for lexicon in lexicons]
+        spelled = {
+            index: bytes(lexicon.spelling[: lexicon.starts[len(values)]])
+            for index, (lexicon, values) in enumerate(zip(lexicons, numbers, strict=True))
+            if values.min(initial=0) < 0
+        }
+        texts = iter(_decoded(b"".join(spelled.values()) + b"\n".join([*notes.names, b""]), file))
+        for index, values in enumerate(numbers):
+            self.ids.append(notes.restore(pl.Series(list(islice(texts, len(values))) if index in spelled else values)))
+        if notes.names:
+            self.names.append(notes.labels(list(texts)))
+
+
+def _decoded(lines: bytes, file: str) -> list[str]:
+    """The lines as text. A guessed encoding that joins lines, or makes different ones the same, is wrong."""
+    if lines.isascii():
+        return lines.decode().split("\n")[:-1]
+    with suppress(InputError):
+        texts = "".join(text_blocks(lines, None, len(lines) + 1)).split("\n")
+        if len(texts) == lines.count(b"\n") + 1 and len({*texts}) == len({*lines.split(b"\n")}):
+            return texts[:-1]
+    raise InputError(f'{file}: the text is not UTF-8; name its encoding, as in `encoding="cp1252"`')
+
+
+def _top(blocks: Iterator[Block]) -> tuple[list[Block], bytes, bytes]:
+    """Take blocks up to the first with a row. Gives them, the text above that row, and some text from there on."""
+    taken, above = [], []
+    for block in blocks:
+        start = first_row(block.text)
+        taken.append(block)
+        above.append(block.text[:start].removesuffix(PADDING))
+        if start is not None:
+            return taken, b"".join(above), block.text[start : start + _SAMPLE_BYTES]
+    return taken, b"".join(above), b""

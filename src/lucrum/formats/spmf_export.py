@@ -1,0 +1,63 @@
+"""Writing transactions as a file that SPMF can mine, and that lucrum reads back unchanged."""
+
+from collections.abc import Iterable
+from typing import BinaryIO
+
+import numpy as np
+import polars as pl
+
+from lucrum.arrays import Rows, cut_evenly, offsets_of
+from lucrum.dataset import Dataset
+from lucrum.formats.spmf_notes import heading
+from lucrum.formats.spmf_output import spell, write_rows
+
+_LARGEST_ID = 10**7  # SPMF takes any positive 32-bit id, but its EFIM makes several arrays as long as the largest
+_JAVA_INT = 2**31 - 1
+
+
+def write_spmf(first: Dataset, pieces: Iterable[Dataset], stream: BinaryIO) -> list[str]:
+    """Write the pieces, `first` among them, and give notes on what SPMF will see.
+
+    SPMF wants positive integer ids and integer utilities. The heading says how to get the true ones back.
+    """
+    ids, labels = first.catalog.ids, first.catalog.labels
+    kept = ids.dtype.is_integer() and ids.is_between(1, _LARGEST_ID).all()
+    numbers = ids if kept else pl.int_range(1, len(ids) + 1, eager=True)
+    names = labels if kept or labels is not None else ids.cast(pl.String)
+    stream.write(heading(numbers, names, None if kept else ids, first.decimals))
+    spelling, total, heaviest = spell(numbers), 0, 0
+    for piece in pieces:
+        write_rows(piece.rows, spelling, stream)
+        total += piece.gains + piece.losses
+        if piece.gains + piece.losses > _JAVA_INT:
+            heaviest = max(heaviest, _heaviest_row(piece.rows))
+    return _notes(not kept, first.decimals, total, heaviest)
+
+
+def _heaviest_row(rows: Rows) -> int:
+    """The most that one row's utilities add up to, signs ignored."""
+    heaviest = 0
+    for run in cut_evenly(rows.offsets, len(rows.items) // 2**20 + 1):
+        offsets = rows.offsets[run.start : run.stop + 1]
+        totals = offsets_of(np.abs(rows.utilities[offsets[0] : offsets[-1]]))[offsets - offsets[0]]
+        heaviest = max(heaviest, int(np.diff(totals).max()))
+    return heaviest
+
+
+def _notes(renumbered: bool, decimals: int, total: int, heaviest: int) -> list[str]:
+    notes = []
+    if renumbered:
+        notes.append("items are numbered from 1 for SPMF; lucrum reads the ids back from the top of the file")
+    if decimals:
+        notes.append(
+            f"utilities are multiplied by {10**decimals:,} to make them whole, so multiply a threshold for SPMF too; "
+            "lucrum undoes that on reading"
+        )
+    if heaviest > _JAVA_INT:
+        notes.append("SPMF cannot mine this file: one transaction is past its 32-bit integers. lucrum reads it exactly")
+    elif total > _JAVA_INT:
+        notes.append(
+            "the utilities add up to more than 32 bits hold, so SPMF's miners may overflow and give wrong answers "
+            "with no warning. lucrum reads the file exactly"
+        )
+    return notes
