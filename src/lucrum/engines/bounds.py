@@ -1,0 +1,56 @@
+"""The most that a row can give to an itemset that has room for only so many more items (HUIKM's TUK)."""
+
+from lucrum.arrays import Ints
+from lucrum.compiled.jit import inlined
+
+MOST_RANKED = 32
+"""With room for more items than this, all of a row's gains count: ranking them costs more than it prunes."""
+
+
+@inlined
+def clear_best(best: Ints, room: int) -> None:
+    for place in range(room):
+        best[place] = 0
+
+
+@inlined
+def keep_best(best: Ints, room: int, utility: int) -> int:
+    """Offer a utility to `best[:room]`, the largest gains so far in descending order. Gives the rise of their sum."""
+    rise: int = utility - best[room - 1]
+    if rise <= 0:
+        return 0
+    place = 0
+    while place < room:
+        other = best[place]
+        best[place] = max(other, utility)
+        utility = min(other, utility)
+        place += 1
+    return rise
+
+
+@inlined
+def best_gains(utilities: Ints, begin: int, end: int, room: int, best: Ints) -> tuple[int, int]:
+    """The sum of the `room` largest gains in `utilities[begin:end]`, and the least of them (0 if room is left).
+
+    An itemset that must hold an item of utility `u` gains at most `sum - least + min(u, least)`: Definition 10.
+    """
+    total = 0
+    if room == 0:
+        return 0, 0
+    if room >= end - begin or room > MOST_RANKED:
+        for cell in range(begin, end):
+            total += max(utilities[cell], 0)
+        return total, 0
+    clear_best(best, room)
+    for cell in range(begin, end):
+        total += keep_best(best, room, utilities[cell])
+    return total, best[room - 1]
+
+
+@inlined
+def raise_bound(bound: int, row_bound: int) -> int:
+    """Add a row to the bound of a set of rows, which starts at `LOWEST`.
+
+    A longer itemset may shed the rows that lose, but must keep at least one.
+    """
+    return max(bound + row_bound if min(bound, row_bound) > 0 else bound, row_bound)

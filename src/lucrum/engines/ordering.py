@@ -1,0 +1,139 @@
+"""The documented order: utility descending, then shorter first, then by the ascending lists of codes.
+
+NumPy's vectorised sort orders one 64-bit key an itemset, which holds as much of that as fits. The itemsets whose keys
+tie are then compared in full.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lucrum.arrays import Found, Ints, offsets_of
+from lucrum.compiled.intrinsics import prefetch, raw
+from lucrum.compiled.jit import inlined, kernel
+from lucrum.compiled.threads import run_all
+
+_PIECE = 2**16
+_AHEAD = 16
+
+
+class KeyLayout(NamedTuple):
+    """A key is, from its high end: the distance from the best utility, the length, leading codes, and the index."""
+
+    best: int
+    dropped_bits: int  # of the distance, if even that does not fit
+    length_bits: int
+    code_bits: int
+    codes: int
+    index_bits: int
+
+
+@kernel
+def _make_keys(found: Found, begin: int, end: int, layout: KeyLayout, keys: Ints) -> None:
+    found, keys = raw(found), raw(keys)
+    for index in range(begin, end):
+        first = found.offsets[index]
+        length = found.offsets[index + 1] - first
+        key = (layout.best - found.utilities[index]) >> layout.dropped_bits
+        if layout.length_bits:
+            key = key << layout.length_bits | length
+        for place in range(layout.codes):
+            key = key << layout.code_bits | found.items[first + min(place, length - 1)]
+        keys[index] = key << layout.index_bits | index
+
+
+@inlined
+def _precedes(found: Found, left: int, right: int) -> bool:
+    if found.utilities[left] != found.utilities[right]:
+        return bool(found.utilities[left] > found.utilities[right])
+    at, other = found.offsets[left], found.offsets[right]
+    end, longer = found.offsets[left + 1], found.offsets[right + 1] - other - (found.offsets[left + 1] - at)
+    if longer:
+        return bool(longer > 0)
+    while at < end - 1 and found.items[at] == found.items[other]:
+        at, other = at + 1, other + 1
+    return bool(found.items[at] < found.items[other])
+
+
+@kernel
+def _settle_ties(found: Found, keys: Ints, begin: int, end: int, index_bits: int) -> None:
+    """Turn sorted keys into indices, and Shellsort each run of equal keys."""
+    found, keys, mask = raw(found), raw(keys), (1 << index_bits) - 1
+    while begin < end:
+        stop, key = begin, keys[begin] >> index_bits
+        while stop < end and keys[stop] >> index_bits == key:
+            keys[stop] &= mask
+            stop += 1
+        gap = 1
+        while 9 * gap < stop - begin:
+            gap = 3 * gap + 1
+        while gap:
+            for at in range(begin + gap, stop):
+                index, to = keys[at], at
+                while to - gap >= begin and _precedes(found, index, keys[to - gap]):
+                    keys[to] = keys[to - gap]
+                    to -= gap
+                keys[to] = index
+            gap //= 3
+        begin = stop
+
+
+@kernel
+def _copy_itemsets(found: Found, chosen: Ints, begin: int, end: int, target: Found) -> None:
+    found, chosen, target = raw(found), raw(chosen), raw(target)
+    for at in range(begin, end):
+        if at + _AHEAD < end:
+            prefetch(found.offsets, chosen[at + _AHEAD])
+            prefetch(found.utilities, chosen[at + _AHEAD])
+            prefetch(found.supports, chosen[at + _AHEAD])
+            prefetch(found.items, found.offsets[chosen[at + _AHEAD // 2]])
+        index, to = chosen[at], target.offsets[at]
+        first = found.offsets[index]
+        for place in range(found.offsets[index + 1] - first):
+            target.items[to + place] = found.items[first + place]
+        target.utilities[at], target.supports[at] = found.utilities[index], found.supports[index]
+
+
+def _spans(count: int) -> list[tuple[int, int]]:
+    return [(begin, min(begin + _PIECE, count)) for begin in range(0, count, _PIECE)]
+
+
+def take(found: Found, chosen: Ints, threads: int = 1) -> Found:
+    """The itemsets at the given indices."""
+    offsets = offsets_of(np.diff(found.offsets)[chosen])
+    target = Found(offsets, np.empty(offsets[-1], found.items.dtype), np.empty_like(chosen), np.empty_like(chosen))
+    run_all(lambda span: _copy_itemsets(found, chosen, *span, target), _spans(len(chosen)), threads)
+    return target
+
+
+def join(pieces: list[Found]) -> Found:
+    if len(pieces) == 1:
+        return pieces[0]
+    offsets = offsets_of(np.concatenate([np.diff(piece.offsets) for piece in pieces]))
+    return Found(offsets, *(np.concatenate(arrays) for arrays in list(zip(*pieces, strict=True))[1:]))
+
+
+def _key_layout(found: Found) -> KeyLayout:
+    best, index_bits = int(found.utilities.max()), len(found.utilities).bit_length()
+    spare = 63 - index_bits - (best - int(found.utilities.min())).bit_length()
+    longest = int(np.diff(found.offsets).max())
+    if spare < longest.bit_length():
+        return KeyLayout(best, max(-spare, 0), 0, 0, 0, index_bits)
+    code_bits = max(int(found.items.max()).bit_length(), 1)
+    codes = min((spare - longest.bit_length()) // code_bits, longest)
+    return KeyLayout(best, 0, longest.bit_length(), code_bits, codes, index_bits)
+
+
+def in_order(found: Found, threads: int = 1, top: int | None = None) -> Found:
+    """The itemsets in the documented order, or the first `top` of them."""
+    count = len(found.utilities)
+    if not count:
+        return found
+    layout, keys = _key_layout(found), np.empty(count, np.int64)
+    run_all(lambda span: _make_keys(found, *span, layout, keys), _spans(count), threads)
+    keys.sort()
+    # No run of equal keys is cut in two.
+    edges = np.unique(np.searchsorted(keys, keys[::_PIECE] >> layout.index_bits << layout.index_bits)).tolist()
+    spans = zip(edges, [*edges[1:], count], strict=True)
+    run_all(lambda span: _settle_ties(found, keys, *span, layout.index_bits), spans, threads)
+    return take(found, keys[:top], threads)

@@ -1,0 +1,181 @@
+"""HUIKM's tree, without node objects.
+
+Only tail nodes carry data, so a tree is a run of rows in two parallel arrays, and a header table that links each item
+to the rows in which it ends a path: its bucket. A row lists items by ascending rank, after a head of two cells.
+
+The paper pushes utilities up to the parent node after each item is mined. Here all of that happens before mining:
+where paths meet, a new row holds their sum. The tree is then never written to, and threads can share it.
+"""
+
+from typing import NamedTuple
+
+from lucrum.arrays import Ints
+from lucrum.compiled.jit import helper, inlined
+from lucrum.engines.bounds import MOST_RANKED, clear_best, keep_best
+
+ROW_HEAD = 2
+LENGTH, SHARED = 0, 1  # in `items`. The first SHARED items of a row are stood for by a merged row
+BASE, COUNT = 0, 1  # in `utilities`: the utility of the fixed items, and how many transactions the row stands for
+
+CODE, FIRST, END, BOUND = range(4)  # an item's entry in the header table. Its bucket is links[FIRST:END]
+ENTRY = 4
+PRUNED = -1  # as FIRST and END: no bucket is needed
+
+
+class Tree(NamedTuple):
+    items: Ints  # uint32
+    utilities: Ints  # int64
+    links: Ints  # uint32: where rows start
+    header: Ints  # int64
+
+
+class Branching(NamedTuple):
+    """Which items of a tree get buckets."""
+
+    header: int  # where the header table starts
+    first: int  # items before this are folded
+    stop: int  # items from here on are only witnesses for closedness
+    room: int  # how many items may follow the bucket's own
+    needed: int  # how many must
+
+
+@inlined
+def write_head(tree: Tree, row: int, length: int, base: int, count: int) -> None:
+    tree.items[row + LENGTH], tree.items[row + SHARED] = length, 0
+    tree.utilities[row + BASE], tree.utilities[row + COUNT] = base, count
+
+
+@inlined
+def add_to_parent(tree: Tree, row: int, parent: int) -> None:
+    """Algorithm 3, step 2, for all the items between a row's end and its parent's at once."""
+    if parent >= 0:
+        shared = tree.items[parent + LENGTH]
+        tree.items[row + SHARED] = shared
+        for cell in range(ROW_HEAD + shared):
+            tree.utilities[parent + cell] += tree.utilities[row + cell]
+
+
+@inlined
+def common_length(items: Ints, rows: Ints, low: int, high: int, known: int) -> int:
+    """How many leading items `rows[low:high]` have in common, given that `known` are."""
+    first = rows[low]
+    common: int = items[first + LENGTH] + 0
+    for at in range(low + 1, high):
+        row = rows[at]
+        stop, common = min(common, items[row + LENGTH]), known
+        while common < stop and items[row + ROW_HEAD + common] == items[first + ROW_HEAD + common]:
+            common += 1
+        if common == known:
+            break
+    return common
+
+
+@inlined
+def group_by_item(items: Ints, rows: Ints, low: int, high: int, spare: int, place: int, ends: Ints, seen: Ints) -> int:
+    """Group `rows[low:high]` by the item at `place`, plus 1, or by 0 where a row ends before it.
+
+    Gives the number of groups. `seen` lists their keys in order, and `ends[key]`, which was 0, is where each ends.
+    """
+    groups = 0
+    for at in range(low, high):
+        row = rows[at]
+        key = items[row + ROW_HEAD + place] + 1 if place < items[row + LENGTH] else 0
+        rows[spare + at] = key << 32 | row
+        seen[groups] = key
+        groups += ends[key] == 0
+        ends[key] += 1
+    start = low
+    for group in range(groups):
+        start, ends[seen[group]] = start + ends[seen[group]], start
+    for at in range(low, high):
+        key = rows[spare + at] >> 32
+        rows[ends[key]] = rows[spare + at] & 0xFFFFFFFF
+        ends[key] += 1
+    return groups
+
+
+@helper
+def push_up(tree: Tree, begin: int, end: int, work: Ints, ends: Ints, seen: Ints) -> int:
+    """Add a merged row wherever the paths of the rows in `begin:end` meet, and give the new end.
+
+    That at most doubles the cells. `work` has room for five numbers a row; `ends` is all 0, before and after.
+    """
+    count, row = 0, begin
+    while row < end:
+        work[count] = row
+        count += 1
+        row += ROW_HEAD + tree.items[row + LENGTH]
+    if count < 2:
+        return end
+    # A stack of (low, high, parent) for groups of rows, and of (-1, merged row, parent) for when its group is done.
+    top = 2 * count + 3
+    work[top - 3], work[top - 2], work[top - 1] = 0, count, -1
+    while top > 2 * count:
+        top -= 3
+        low, high, parent = work[top], work[top + 1], work[top + 2]
+        if low < 0:
+            add_to_parent(tree, high, parent)
+            continue
+        common = common_length(tree.items, work, low, high, tree.items[parent + LENGTH] + 1 if parent >= 0 else 0)
+        merged, end = end, end + ROW_HEAD + common
+        write_head(tree, merged, common, 0, 0)
+        for cell in range(ROW_HEAD, ROW_HEAD + common):
+            tree.items[merged + cell], tree.utilities[merged + cell] = tree.items[work[low] + cell], 0
+        work[top], work[top + 1] = -1, merged
+        top += 3
+        for group in range(group_by_item(tree.items, work, low, high, count, common, ends, seen)):
+            key = seen[group]
+            high, ends[key] = ends[key], 0
+            if key and high - low > 1:
+                work[top], work[top + 1], work[top + 2] = low, high, merged
+                top += 3
+            else:
+                for at in range(low, high):
+                    add_to_parent(tree, work[at], merged)
+            low = high
+    return end
+
+
+@inlined
+def first_linked(tree: Tree, row: int, branching: Branching) -> int:
+    """The first place in a row whose item's bucket needs the row."""
+    place: int = max(tree.items[row + SHARED] + 0, branching.first, branching.needed)
+    return place
+
+
+@helper
+def measure_buckets(tree: Tree, begin: int, end: int, branching: Branching, best: Ints) -> None:
+    """Add to each item's END how many rows its bucket has, and to its BOUND their RTWUK (Definition 13)."""
+    row, room = begin, branching.room
+    while row < end:
+        length, first = tree.items[row + LENGTH] + 0, first_linked(tree, row, branching)
+        bound = tree.utilities[row + BASE]
+        ranked = 0 < room < min(length - 1, MOST_RANKED + 1)
+        if ranked:
+            clear_best(best, room)
+        for place in range(length if first < length else 0):
+            utility = tree.utilities[row + ROW_HEAD + place]
+            if place >= first:
+                entry = branching.header + ENTRY * tree.items[row + ROW_HEAD + place]
+                tree.header[entry + END] += 1
+                tree.header[entry + BOUND] += max(bound + utility, 0)
+            if ranked:
+                bound += keep_best(best, room, utility)
+            elif room:
+                bound += max(utility, 0)
+        row += ROW_HEAD + length
+
+
+@helper
+def link_buckets(tree: Tree, begin: int, end: int, branching: Branching) -> None:
+    """Append the rows to their items' buckets, each at its END."""
+    row = begin
+    while row < end:
+        length = tree.items[row + LENGTH] + 0
+        for place in range(first_linked(tree, row, branching), length):
+            entry = branching.header + ENTRY * tree.items[row + ROW_HEAD + place]
+            link = tree.header[entry + END]
+            if link != PRUNED:
+                tree.links[link] = row
+                tree.header[entry + END] = link + 1
+        row += ROW_HEAD + length

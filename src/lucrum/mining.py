@@ -1,0 +1,161 @@
+"""`mine` and `count`: check the question, choose an engine, run it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypedDict, Unpack
+
+from lucrum.compiled.threads import all_cores
+from lucrum.dataset import Dataset
+from lucrum.engines.collectors import Limit, TooManyError
+from lucrum.engines.crew import Crew
+from lucrum.engines.problem import Problem, narrow
+from lucrum.engines.shape import best_algorithm
+from lucrum.engines.solving import Method, count_itemsets, find_itemsets
+from lucrum.errors import LimitError, QueryError
+from lucrum.itemsets import Itemsets
+from lucrum.planning import Plan, plan
+from lucrum.progress import progress_bar
+from lucrum.query import ALGORITHMS, ItemNames, Number, Query, make_query, positive
+from lucrum.reading import read
+from lucrum.result import Result
+from lucrum.transactions import Transactions
+
+DEFAULT_LIMIT = Limit(itemsets=20_000_000, items=300_000_000)
+MAX_COUNT = 10_000_000_000
+MAX_THREADS = 1024
+_UNLIMITED = 2**62
+
+
+class Options(TypedDict, total=False):
+    """What `mine` and `count` take. None means that an option is not given."""
+
+    min_utility: Number | None
+    min_share: Number | None
+    top: int | None
+    length: int | None
+    min_length: int | None
+    max_length: int | None
+    min_support: int | None
+    include: ItemNames | None
+    exclude: ItemNames | None
+    closed: bool
+    maximal: bool
+    algorithm: str | None
+    partition_size: int | None
+    split_length: int | None
+    threads: int | None
+    client: Any
+    progress: bool | None
+    max_itemsets: int | None
+
+
+def mine(data: object, **options: Unpack[Options]) -> Itemsets:
+    """Find the itemsets that meet a query, best first.
+
+    `data` is `Transactions`, or anything that `read` takes without options. All limits are inclusive.
+
+    - `min_utility`, or `min_share` of all gains (0.004 or "0.4%"): the least utility.
+    - `top`: only the first N. It needs no threshold.
+    - `length`, or `min_length` and `max_length`: how many items.
+    - `min_support`: in at least this many transactions.
+    - `include`: all of these ids or labels. `exclude`: none of these.
+    - `closed`: no superset has the same support. `maximal`: no superset meets the query.
+    - `algorithm`: "auto", "huikm", "inter-transaction" or "hybrid". All give the same answer.
+    - `partition_size`: rows in each of inter-transaction's partitions. `split_length`: the longest itemsets that
+      "hybrid" leaves to HUIKM. Both are chosen from the data by default.
+    - `threads`: all cores by default. `client`: a Dask client, to mine on its cluster.
+    - `progress`: show a bar during a long search; by default, on a terminal.
+    - `max_itemsets`: refuse a larger result, with a `LimitError`.
+    """
+    with _job(data, options) as job:
+        found = find_itemsets(job.problem, job.plan.goal, job.method, job.crew, job.limit, job.query.top)
+        return Itemsets(Result(found, job.dataset, job.query, job.plan.threshold, job.method.algorithm))
+
+
+def count(data: object, **options: Unpack[Options]) -> int:
+    """How many itemsets `mine` would give. Unless they are to be `maximal`, none is stored."""
+    with _job(data, options) as job:
+        goal, top = job.plan.goal, job.query.top
+        if goal.maximal:
+            return len(find_itemsets(job.problem, goal, job.method, job.crew, job.limit, top).utilities)
+        most = min(options.get("max_itemsets") or MAX_COUNT, MAX_COUNT)
+        try:
+            return count_itemsets(job.problem, goal, job.method, job.crew, Limit(min(top or most, most), _UNLIMITED))
+        except TooManyError:
+            if top is not None and top <= most:
+                return top
+            raise LimitError(f"more than {most:,} itemsets meet the query, too many to count; {_REMEDY}") from None
+
+
+_REMEDY = "raise the threshold, or set `max_length`, `min_support`, `top` or `closed`"
+
+
+class _Job(NamedTuple):
+    dataset: Dataset
+    query: Query
+    plan: Plan
+    problem: Problem
+    method: Method
+    crew: Crew
+    limit: Limit
+
+
+@contextmanager
+def _job(data: object, options: Options) -> Iterator[_Job]:
+    """All that a search needs. The options are checked before any file is read."""
+    query, method, limit = check_options(options)
+    threads = min(positive("threads", options.get("threads")) or all_cores(), MAX_THREADS)
+    dataset = (data if isinstance(data, Transactions) else read(data)).dataset
+    planned = plan(dataset, query)
+    problem = narrow(dataset.rows, len(dataset.catalog), planned.required, planned.excluded, threads)
+    if method.algorithm == "auto":
+        method = method._replace(algorithm=best_algorithm(problem, planned.goal))
+    try:
+        with progress_bar(options.get("progress")) as report:
+            yield _Job(dataset, query, planned, problem, method, Crew(threads, report), limit)
+    except TooManyError as excess:
+        size = (
+            f"more than {limit.itemsets:,} itemsets meet the query"
+            if excess.args[0] == "itemsets"
+            else f"the itemsets that meet the query hold more than {limit.items:,} items between them"
+        )
+        raise LimitError(f"{size}; {_REMEDY}, or raise `max_itemsets` if memory allows") from None
+    except MemoryError:
+        raise LimitError(f"there is not enough memory for this query; {_REMEDY}") from None
+
+
+def check_options(options: Options) -> tuple[Query, Method, Limit]:
+    if unknown := sorted(options.keys() - Options.__optional_keys__):
+        raise TypeError(f"unknown option {unknown[0]!r}; those that say how to read data go to lucrum.read()")
+    query = make_query(
+        min_utility=options.get("min_utility"),
+        min_share=options.get("min_share"),
+        top=options.get("top"),
+        length=options.get("length"),
+        min_length=options.get("min_length"),
+        max_length=options.get("max_length"),
+        min_support=options.get("min_support"),
+        include=options.get("include"),
+        exclude=options.get("exclude"),
+        closed=options.get("closed", False),
+        maximal=options.get("maximal", False),
+    )
+    method = Method(
+        options.get("algorithm") or "auto",
+        positive("partition_size", options.get("partition_size")),
+        positive("split_length", options.get("split_length")),
+    )
+    if method.algorithm not in ALGORITHMS:
+        raise QueryError(f"`algorithm` must be one of {', '.join(ALGORITHMS)}, not {method.algorithm!r}")
+    if method.split_length and method.algorithm != "hybrid":
+        raise QueryError('`split_length` is for `algorithm="hybrid"`; add that, or leave it out')
+    if method.partition_size and method.algorithm not in ("inter-transaction", "hybrid"):
+        raise QueryError(
+            '`partition_size` is for `algorithm="inter-transaction"` or "hybrid"; add one, or leave it out'
+        )
+    most = positive("max_itemsets", options.get("max_itemsets"))
+    if most is None:
+        return query, method, DEFAULT_LIMIT
+    # A lower `max_itemsets` must not let long itemsets take more memory than the default does.
+    items = DEFAULT_LIMIT.items * max(most, DEFAULT_LIMIT.itemsets) // DEFAULT_LIMIT.itemsets
+    return query, method, Limit(most, items)
