@@ -1,8 +1,15 @@
 """Data that has been read, ready to be mined any number of times."""
 
 import os
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lucrum.dataset import Dataset
+from lucrum.text import counted, printable
+
+if TYPE_CHECKING:
+    from lucrum.output.description import Description
 
 
 class Transactions:
@@ -14,8 +21,21 @@ class Transactions:
     def __len__(self) -> int:
         return len(self.dataset.rows.offsets) - 1
 
+    def __repr__(self) -> str:
+        from lucrum.output.wording import source
+
+        contents = f" of {counted(len(self.dataset.catalog), 'item')} from {printable(self.dataset.origin.name)}"
+        return f"<Transactions: {source(self.dataset, contents)}>"
+
+    def describe(self) -> "Description":
+        """Sizes, totals, the items that earn most and the heaviest transactions: as attributes, or printed."""
+        from lucrum.output.description import describe
+
+        return describe(self.dataset)
+
     def write(self, path: str | os.PathLike[str]) -> None:
-        """Save the transactions in the format that the path's ending names."""
+        """Save the transactions in the format that the path's ending names, and warn of what it cannot hold."""
         from lucrum.formats.export import export
 
-        export([self.dataset], path)
+        for note in export([self.dataset], Path(path)):
+            warnings.warn(note, stacklevel=2)

@@ -1,0 +1,109 @@
+"""What each command does. Whatever can be refused without the data is refused before it is read."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import lucrum
+from lucrum.cli.arguments import READING
+from lucrum.cli.messages import respell, say
+from lucrum.errors import QueryError
+from lucrum.formats.replacing import STANDARD_OUTPUT, Destination, check_destination, replacing
+from lucrum.text import counted
+from lucrum.writing import check_output, write_result
+
+if TYPE_CHECKING:
+    from lucrum.dataset import Catalog, Dataset
+
+DEFAULT_TOP = 20
+_BOUNDS = {"min_utility", "min_share", "min_support", "top"}
+
+
+def mine(source: str, output: str = "-", format: str | None = None, count: bool = False, **options: Any) -> None:
+    """Write the itemsets, or how many there are."""
+    destination: Destination = STANDARD_OUTPUT if output == "-" else output
+    if count and (output != "-" or format):
+        raise QueryError("`count` prints one number, so it takes no `output` or `format`")
+    check_output(destination, format, keep=[Path(source)])
+    if "scheduler" in options:
+        raise QueryError("`scheduler` is not available in this version")
+    unbounded = not count and not _BOUNDS & options.keys()
+    data, query = _prepare(source, options | ({"top": DEFAULT_TOP} if unbounded else {}))
+    check_destination(destination, keep=data.dataset.origin.files)
+    if count:
+        _count(data, query)
+        return
+    found = lucrum.mine(data, **query)
+    write_result(found.result, destination, format)
+    remarks = {
+        f"with no threshold given, the top {DEFAULT_TOP} are shown (see `top`)": unbounded and len(found) > 0,
+        f"wrote {output}": output != "-",
+    }
+    say("; ".join([found.summary(), *(remark for remark, applies in remarks.items() if applies)]))
+
+
+def describe(source: str, **reading: Any) -> None:
+    """Print what the data holds."""
+    _show(respell(str(lucrum.read(source, **reading).describe())))
+
+
+def convert(source: str, output: str, **reading: Any) -> None:
+    """Save the data in another format."""
+    check_destination(output, keep=[Path(source)])
+    from lucrum.output import wording
+
+    dataset = lucrum.read(source, **reading).dataset
+    _export([dataset], output, f"wrote {wording.source(dataset, f' to {output}')}")
+
+
+def generate(output: str, **shape: Any) -> None:
+    """Write synthetic data, piece by piece."""
+    check_destination(output)
+    from lucrum.synthetic import generate_pieces
+
+    _export(generate_pieces(**shape), output, f"wrote synthetic transactions to {output}")
+
+
+def _prepare(source: str, options: dict[str, Any]) -> tuple["lucrum.Transactions", Any]:
+    """The data, and the options that are left for `mine` or `count`."""
+    from lucrum.mining import check_options
+
+    reading = {option.name: options[option.name] for option in READING if option.name in options}
+    query: Any = {name: value for name, value in options.items() if name not in reading}
+    check_options(query)
+    data = lucrum.read(source, **reading)
+    for option in query.keys() & {"include", "exclude"}:
+        query[option] = [name for text in query[option] for name in _item_names(text, data.dataset.catalog)]
+    return data, query
+
+
+def _item_names(text: str, catalog: "Catalog") -> list[str]:
+    """One name, or a list with commas if the whole is no item's name and some part of it is."""
+    if "," not in text:
+        return [text]
+    parts = [part.strip() for part in text.split(",") if part.strip()]
+    names = [column.cast(str) for column in (catalog.ids, catalog.labels) if column is not None]
+
+    def known(candidates: list[str]) -> bool:
+        return any(column.is_in(candidates).any() for column in names)
+
+    return parts if not known([text.strip()]) and known(parts) else [text]
+
+
+def _count(data: "lucrum.Transactions", query: Any) -> None:
+    from lucrum.output import wording
+
+    total = lucrum.count(data, **query)
+    _show(str(total))
+    say(f"counted {counted(total, 'itemset')} in {wording.source(data.dataset)}")
+
+
+def _export(datasets: Iterable["Dataset"], output: str, summary: str) -> None:
+    from lucrum.formats.export import export
+
+    say("; ".join([summary, *export(datasets, Path(output))]))
+
+
+def _show(text: str) -> None:
+    with replacing(STANDARD_OUTPUT) as stream:
+        stream.write(f"{text}\n".encode())

@@ -1,0 +1,72 @@
+"""How the command starts and ends: exit statuses, errors and signals."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from typing import NoReturn
+
+from lucrum.cli.arguments import parse
+from lucrum.cli.messages import say
+from lucrum.errors import LucrumError
+
+REFUSED = 2
+_SIGNALLED = 128
+
+
+def main() -> NoReturn:
+    """Run the command and end the process.
+
+    Ending it directly skips the interpreter's teardown, which is slow with Numba loaded and waits for worker threads.
+    """
+    gc.set_threshold(200_000)  # importing makes many objects and little garbage
+    received = _raise_on_signals()
+    try:
+        status = run(sys.argv[1:])
+        with suppress(OSError, AttributeError):  # it may be a closed pipe, or missing altogether
+            sys.stdout.flush()
+    except BaseException:  # libraries turn a KeyboardInterrupt into errors of their own
+        if not received:
+            raise
+    os._exit(_SIGNALLED + received[0] if received else status)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run the command, and give its exit status."""
+    try:
+        command, options = parse(arguments)
+        getattr(import_module("lucrum.cli.commands"), command)(**options)
+    except SystemExit:  # after --help or --version
+        return 0
+    except LucrumError as error:
+        if isinstance(error.__cause__, BrokenPipeError):  # as after `| head`: nothing is wrong
+            return 0
+        say(f"error: {error}")
+        return REFUSED
+    except MemoryError:
+        say("error: there is not enough memory for this job")
+        return REFUSED
+    return 0
+
+
+def _raise_on_signals() -> list[int]:
+    """Make signals unwind the stack, so that temporary files are removed. The list given fills as they arrive."""
+    received: list[int] = []
+
+    def interrupt(number: int, _frame: object) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    def unraisable(event: "sys.UnraisableHookArgs") -> None:
+        if received:  # it was raised in a callback, such as the compiler's, which cannot pass it on
+            os._exit(_SIGNALLED + received[0])
+        sys.__unraisablehook__(event)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, interrupt)
+    sys.unraisablehook = unraisable
+    return received

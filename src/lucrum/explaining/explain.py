@@ -1,0 +1,61 @@
+"""Driving the kernels, and the frame that `Itemsets.explain` gives."""
+
+import numpy as np
+import polars as pl
+
+from lucrum.arrays import Found, Ints, Rows, cut_evenly, offsets_of
+from lucrum.compiled.threads import all_cores, run_all
+from lucrum.dataset import Dataset
+from lucrum.explaining.kernels import Index, add_parts, fill_index
+from lucrum.output.columns import amounts, in_pieces, itemset_frame, lists, runs_of
+from lucrum.output.description import item_totals
+
+_LOOKUPS_A_CALL = 2**22
+
+
+def explain(found: Found, dataset: Dataset) -> pl.DataFrame:
+    """The documented columns, and `parts`, `lift` and `log10_lift`."""
+    supports = item_totals(dataset)[1]
+    index = _index_of(dataset.rows, found, supports)
+
+    def explain_piece(piece: Found) -> pl.DataFrame:
+        log_lift = _log_lift(piece, supports, len(dataset.rows.offsets) - 1)
+        return itemset_frame(piece, dataset).with_columns(
+            parts=lists(amounts(_parts(piece, index, supports), dataset.decimals), piece.offsets),
+            lift=(10.0**log_lift).round_sig_figs(12),  # the digits after these come from the logarithms
+            log10_lift=log_lift,
+        )
+
+    return pl.concat(in_pieces(found, explain_piece, threads=1))
+
+
+def _index_of(rows: Rows, found: Found, supports: Ints) -> Index:
+    wanted = np.zeros(len(supports), bool)
+    wanted[found.items] = True
+    offsets = offsets_of(supports * wanted)
+    row_type = np.min_scalar_type(max(len(rows.offsets), 2**16))  # uint32 unless there are more rows than that
+    index = Index(offsets, np.empty(offsets[-1], row_type), np.empty(offsets[-1], rows.utilities.dtype))
+    filled = offsets[:-1].copy()
+    for run in runs_of(rows.offsets):
+        fill_index(rows, run.start, run.stop, index, filled)
+    return index
+
+
+def _parts(found: Found, index: Index, supports: Ints) -> Ints:
+    lengths = np.diff(found.offsets)
+    ranked = supports[found.items] * len(supports) + found.items
+    fewest_rows, rarest = np.divmod(np.minimum.reduceat(ranked, found.offsets[:-1]), len(supports))
+    lookups = offsets_of(fewest_rows * lengths)
+    parts = np.zeros(len(found.items), np.int64)
+
+    def add(run: range) -> None:
+        add_parts(found, rarest, run.start, run.stop, index, np.empty(lengths.max(), np.int64), parts)
+
+    run_all(add, cut_evenly(lookups, int(lookups[-1]) // _LOOKUPS_A_CALL + 1), all_cores())
+    return parts
+
+
+def _log_lift(found: Found, supports: Ints, transactions: int) -> pl.Series:
+    """Logarithms, because the chance of a thousand items meeting is too small for a float."""
+    by_chance = np.add.reduceat(np.log10(supports[found.items] / transactions), found.offsets[:-1])
+    return pl.Series(np.log10(found.supports / transactions) - by_chance)

@@ -1,0 +1,1 @@
+"""Results as users see them: frames, sentences and files."""

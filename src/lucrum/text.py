@@ -1,0 +1,32 @@
+"""Users' text and numbers, made fit to show. This module is light enough for the command to load at its start."""
+
+import re
+from decimal import Decimal
+
+UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+"""What a terminal would obey rather than show (controls, line breaks, changes of direction), or cannot encode."""
+
+
+def printable(text: str) -> str:
+    """Text on one line, with each unprintable character spelled as its escape."""
+    return re.sub(UNPRINTABLE, lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 item" or "4,070 items"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def number(value: int | Decimal) -> str:
+    """Every digit of a number, with thousands separators and no exponent."""
+    return f"{Decimal(value):,f}"
+
+
+def rounded(value: int | Decimal) -> str:
+    """A number to take in at a glance: from 1,000 up, without its decimals."""
+    return number(round(value) if not -1000 < value < 1000 else value)
+
+
+def listed(words: list[str], conjunction: str = "and") -> str:
+    """Such as "a, b and c"."""
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)
