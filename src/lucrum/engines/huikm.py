@@ -87,15 +87,17 @@ class TreeSearch:
 
     def split(self) -> Self | None:
         """Share the buckets of the shallowest frame that has any left, by turns."""
-        for depth, frame in enumerate(self._frames()):
+        frames = self._frames()
+        for depth, frame in enumerate(frames):
+            kept = depth == len(frames) - 1  # a search that gave away its last bucket could get it back, for ever
             if frame.dtype == SPARSE_FRAME:
-                if frame["next"] < frame["stop"]:
+                if frame["next"] + kept * frame["step"] < frame["stop"]:
                     other = self._copy_up_to(depth)
                     other._frames()[-1]["step"] *= 2
                     frame["next"] += frame["step"]
                     frame["step"] *= 2
                     return other
-            elif frame["filled"] and (own := frame["own"] & frame["branching"]):
+            elif frame["filled"] and (own := frame["own"] & frame["branching"]).bit_count() > kept:
                 other = self._copy_up_to(depth)
                 bits = np.int64(1) << np.arange(dense.WIDEST)
                 other._frames()[-1]["own"] = given = bits[own & bits != 0][::-2].sum()

@@ -5,7 +5,7 @@ it, and each becomes a bit vector over the base's item list (section 3.4). Inter
 partner at a time. Equal intersections are merged at once: all the rows that hold one join it, and it is dropped if
 one of them came earlier, as it was met there.
 
-Everything below the base lives in `Meeting.cells`: the partners' bit vectors and utilities, then a frame for each depth.
+`Meeting.cells` holds the partners' bit vectors and utilities, then a frame for each depth.
 """
 
 from typing import NamedTuple
@@ -110,7 +110,7 @@ def start_frame(state: Record, frame: Record, start: int) -> None:
 
 @helper
 def start_base(rows: Rows, row: int, first: int, stop: int, index: Index, meeting: Meeting, min_length: int) -> bool:
-    """Lay out a row's partners in `first:stop`, and a frame of no rows whose only child is the row. False without room."""
+    """Lay out a row's partners in `first:stop`, and a frame whose only child is the row. False without room."""
     state, cells, shared = meeting.state[0], meeting.cells, index.shared
     base, length = rows.offsets[row], rows.offsets[row + 1] - rows.offsets[row]
     words = (length + 63) >> 6

@@ -155,15 +155,18 @@ class RowSearch:
         return meeting.families[: state["families_end"]]
 
     def split(self) -> Self | None:
-        """Give away the later half of the bases, or else of the partners of the shallowest frame that has any."""
+        """Give away the later half of the bases, or else of the partners of the shallowest frame that has any.
+
+        Some work is always kept: a search that gave away its last step could get it back, for ever.
+        """
         state = self._state
-        if state["next_row"] < state["stop_row"]:
+        if state["stop_row"] - state["next_row"] > (state["depth"] == 0):
             middle = int(state["next_row"] + state["stop_row"]) // 2
             other = type(self)(self._problem, self._partitions, range(middle, state["stop_row"]))
             state["stop_row"] = middle
             return other
         for depth, frame in enumerate(self._meeting.frames[: state["depth"]]):
-            if frame["next"] < frame["stop"] and not self._partitions.candidates:
+            if frame["stop"] - frame["next"] > 2 * (depth == state["depth"] - 1) and not self._partitions.candidates:
                 other = type(self)(self._problem, self._partitions, range(0))
                 other._meeting.state[:], other._meeting.frames[:] = self._meeting.state, self._meeting.frames
                 other._meeting = other._meeting._replace(cells=self._meeting.cells.copy())
