@@ -5,6 +5,7 @@ from typing import BinaryIO
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from lucrum.arrays import Rows, cut_evenly, offsets_of
 from lucrum.dataset import Dataset
@@ -25,26 +26,29 @@ def write_spmf(first: Dataset, pieces: Iterable[Dataset], stream: BinaryIO) -> l
     numbers = ids if kept else pl.int_range(1, len(ids) + 1, eager=True)
     names = labels if kept or labels is not None else ids.cast(pl.String)
     stream.write(heading(numbers, names, None if kept else ids, first.decimals))
-    spelling, total, heaviest = spell(numbers), 0, 0
+    spelling, weights, heaviest = spell(numbers), np.zeros(len(ids)), 0
     for piece in pieces:
         write_rows(piece.rows, spelling, stream)
-        total += piece.gains + piece.losses
-        if piece.gains + piece.losses > _JAVA_INT:
-            heaviest = max(heaviest, _heaviest_row(piece.rows))
-    return _notes(not kept, first.decimals, total, heaviest)
+        heaviest = max(heaviest, _weigh(piece.rows, weights))
+    return _notes(not kept, first.decimals, heaviest, weights.max(initial=0))
 
 
-def _heaviest_row(rows: Rows) -> int:
-    """The most that one row's utilities add up to, signs ignored."""
+def _weigh(rows: Rows, weights: NDArray[np.float64]) -> int:
+    """Add each row's total, signs ignored, to the weights of its items, and give the largest total.
+
+    An item's weight is then its TWU, which no sum that a miner makes for an itemset with that item can exceed.
+    """
     heaviest = 0
     for run in cut_evenly(rows.offsets, len(rows.items) // 2**20 + 1):
         offsets = rows.offsets[run.start : run.stop + 1]
-        totals = offsets_of(np.abs(rows.utilities[offsets[0] : offsets[-1]]))[offsets - offsets[0]]
-        heaviest = max(heaviest, int(np.diff(totals).max()))
+        span = slice(offsets[0], offsets[-1])
+        totals = np.diff(offsets_of(np.abs(rows.utilities[span]))[offsets - offsets[0]])
+        np.add.at(weights, rows.items[span], np.repeat(totals.astype(np.float64), np.diff(offsets)))
+        heaviest = max(heaviest, int(totals.max()))
     return heaviest
 
 
-def _notes(renumbered: bool, decimals: int, total: int, heaviest: int) -> list[str]:
+def _notes(renumbered: bool, decimals: int, heaviest: int, weight: float) -> list[str]:
     notes = []
     if renumbered:
         notes.append("items are numbered from 1 for SPMF; lucrum reads the ids back from the top of the file")
@@ -55,9 +59,9 @@ def _notes(renumbered: bool, decimals: int, total: int, heaviest: int) -> list[s
         )
     if heaviest > _JAVA_INT:
         notes.append("SPMF cannot mine this file: one transaction is past its 32-bit integers. lucrum reads it exactly")
-    elif total > _JAVA_INT:
+    elif weight > _JAVA_INT:
         notes.append(
-            "the utilities add up to more than 32 bits hold, so SPMF's miners may overflow and give wrong answers "
-            "with no warning. lucrum reads the file exactly"
+            "do not trust SPMF on this file: an item's transactions add up to more than 32 bits hold, so miners such "
+            "as EFIM may overflow and miss itemsets with no warning. lucrum reads it exactly"
         )
     return notes
