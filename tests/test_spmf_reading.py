@@ -4,15 +4,13 @@ import random
 import subprocess
 import sys
 from decimal import ROUND_HALF_EVEN, Decimal
-from itertools import pairwise
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 import pytest
+from flat_rows import rows_of
 
 from lucrum import InputError, LimitError, LucrumError, QueryError
-from lucrum.dataset import amount
 from lucrum.formats import blocks
 from lucrum.formats.blocks import cut_file
 from lucrum.formats.joining import agree, concatenate, conform
@@ -25,21 +23,6 @@ LABELS = ["Crème brûlée", "3", "Café = thé"]
 
 def read(text, layout="spmf", **options):
     return read_spmf([text.encode() if isinstance(text, str) else text], layout=layout, **options)
-
-
-def rows_of(dataset):
-    """The rows as {id: utility}, after checking what every data set promises."""
-    offsets, items, utilities = dataset.rows
-    ids, units = dataset.catalog.ids.to_list(), utilities.tolist()
-    assert ids == sorted(set(ids))
-    assert (dataset.gains, dataset.losses) == (sum(u for u in units if u > 0), -sum(u for u in units if u < 0))
-    assert items.dtype == (np.uint16 if len(ids) <= 2**16 else np.uint32)
-    assert utilities.dtype == (np.int32 if max(map(abs, units), default=0) < 2**31 else np.int64)
-    assert all(array.flags.writeable and array.flags.c_contiguous for array in dataset.rows)
-    pairs = [(ids[code], amount(value, dataset.decimals)) for code, value in zip(items, units, strict=True)]
-    rows = [dict(pairs[start:end]) for start, end in pairwise(offsets)]
-    assert sum(map(len, rows)) == len(pairs)
-    return rows
 
 
 def lines_of(rows, end="\n"):
@@ -161,6 +144,11 @@ def test_digits_past_64_bits_are_rounded_once(tiny_blocks):
     assert rows_of(dataset) == [{1: Decimal(value).quantize(Decimal("0.001"), ROUND_HALF_EVEN)} for value in values]
 
 
+def test_a_speck_that_rounds_away_adds_no_decimals():
+    dataset = read("1 2:0:4.44e-16 90000.25")
+    assert (rows_of(dataset), dataset.decimals, dataset.origin.rounded) == ([{1: 0, 2: 90000.25}], 2, True)
+
+
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     ("line", "message"),
@@ -198,6 +186,7 @@ def test_a_bad_file_is_named(tmp_path, monkeypatch):
         (b"", "spmf", "no transactions"),
         (b"# only this\n", "baskets", "no transactions"),
         (b"1 2\n1:2:2\n", "baskets", "line 2: a basket has a colon"),
+        ("1\xa02 3\n".encode(), "baskets", "space of a special kind"),
         (b'a,"b,c"\n', "baskets", "quoted"),
         (b'#lucrum {"decimals": -1}\n1:1:1', "spmf", "damaged"),
         (b'#lucrum {"ids": ["a"]}\n2:1:1', "spmf", "item 2 has no id"),

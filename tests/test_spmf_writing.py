@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from flat_rows import dataset_of, rows_of
 from oracle import brute_force
-from test_spmf_reading import rows_of
 
 import lucrum
-from lucrum.arrays import Found, Rows, code_type, offsets_of
-from lucrum.dataset import Catalog, Dataset
+from lucrum.arrays import Found, code_type, offsets_of
+from lucrum.dataset import Catalog
 from lucrum.formats import spmf_output
 from lucrum.formats.export import export
 from lucrum.formats.spmf import read_spmf
@@ -26,18 +26,6 @@ from lucrum.synthetic import generate_pieces
 
 SALES = [{"85123A": 1530, "007": 250, "7": 1}, {}, {"7": -99, "two\nlines: #1": 0, "85123A": 255}, {"007": 10, "7": 5}]
 LABELS = {"85123A": "Crème = brûlée", "007": " Bond,\r\nJames", "7": "=1+1"}
-
-
-def dataset_of(rows, decimals=0, labels=None):
-    ids = sorted({item for row in rows for item in row})
-    units = [value for row in rows for value in row.values()]
-    items = np.array([ids.index(item) for row in rows for item in row], code_type(len(ids)))
-    utilities = np.array(units, np.int32 if max(map(abs, units)) < 2**31 else np.int64)
-    catalog = Catalog(pl.Series(ids), labels and pl.Series([labels.get(item, str(item)) for item in ids]))
-    gains, losses = sum(u for u in units if u > 0), -sum(u for u in units if u < 0)
-    return Dataset(
-        Rows(offsets_of(np.array([len(row) for row in rows])), items, utilities), catalog, decimals, gains, losses
-    )
 
 
 def written(ids, itemsets, utilities, decimals=0):
@@ -75,8 +63,10 @@ def test_numbers_of_every_size_are_written_exactly_and_in_order(decimals, monkey
 
 
 def test_plain_data_is_written_plainly_with_the_gains_as_total(tmp_path):
-    assert export([dataset_of([{30: 4, 2: -1, 7: 0}, {2: 5}])], tmp_path / "out.txt") == []
-    assert (tmp_path / "out.txt").read_text() == "2 7 30:4:-1 0 4\n2:5:5\n"
+    assert export([dataset_of([{30: 4, 2: -1, 7: 0}, {7: 5}])], tmp_path / "out.txt") == [
+        "there are losses, so use one of SPMF's miners for negative utilities, such as FHN"
+    ]
+    assert (tmp_path / "out.txt").read_text() == "2 7 30:4:-1 0 4\n7:5:5\n"
 
 
 @pytest.mark.parametrize("name", ["out.txt", "out.txt.gz"])
@@ -102,8 +92,9 @@ def test_an_spmf_file_reads_back_as_the_same_data(dataset, name, tmp_path):
 @pytest.mark.parametrize(
     ("dataset", "words"),
     [
-        (dataset_of(SALES, 2), ["numbered from 1", "multiplied by 100", "no items"]),
+        (dataset_of(SALES, 2), ["numbered from 1", "multiplied by 100", "both gain and lose", "no items"]),
         (dataset_of([{1: 2 * 10**9}] * 2), ["may overflow"]),
+        (dataset_of([{1: 2 * 10**9}, {2: 2 * 10**9}]), []),
         (dataset_of([{1: 2 * 10**9, 2: 2 * 10**9}]), ["cannot mine"]),
     ],
 )

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from test_spmf_reading import rows_of
+from flat_rows import rows_of
 
 import lucrum
 from lucrum.formats.joining import concatenate

@@ -3,18 +3,33 @@
 import os
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 
 from lucrum.dataset import Dataset
+from lucrum.errors import OutputError
+from lucrum.extras import require_extra
+from lucrum.formats import line_export
 from lucrum.formats.replacing import replacing
 from lucrum.formats.spmf_export import write_spmf
+
+_SPMF_ENDINGS = (".txt", ".spmf", ".dat", "")
+_LINE_WRITERS = {
+    ".csv": line_export.write_csv,
+    ".tsv": line_export.write_tsv,
+    ".jsonl": line_export.write_jsonl,
+    ".ndjson": line_export.write_jsonl,
+    ".parquet": line_export.write_parquet,
+    ".xlsx": line_export.write_xlsx,
+}
 
 
 def export(datasets: Iterable[Dataset], path: str | os.PathLike[str]) -> list[str]:
     """Write pieces that share their catalog and decimals, and give the notes that the user should see."""
+    ending = format_ending(path)
     later = iter(datasets)
-    first, empty = next(later), 0
+    first, empty, notes = next(later), 0, list[str]()
 
     def pieces() -> Iterator[Dataset]:
         nonlocal empty
@@ -23,5 +38,22 @@ def export(datasets: Iterable[Dataset], path: str | os.PathLike[str]) -> list[st
             yield piece
 
     with replacing(path, keep=first.origin.files) as stream:
-        notes = write_spmf(first, pieces(), stream)
+        if ending in _SPMF_ENDINGS:
+            notes = write_spmf(first, pieces(), stream)
+        else:
+            _LINE_WRITERS[ending](first, pieces(), stream)
     return [*notes, f"transactions with no items are left out: {empty:,}"] if empty else notes
+
+
+def format_ending(path: str | os.PathLike[str]) -> str:
+    """The ending that names the format, if that can be written."""
+    name = os.fspath(path).lower()
+    ending = Path(name.removesuffix(".gz")).suffix
+    if name.endswith((".parquet.gz", ".xlsx.gz")):
+        raise OutputError(f"cannot write {path}: a {ending} file is packed already; drop the .gz")
+    if ending not in (*_SPMF_ENDINGS, *_LINE_WRITERS):
+        endings = ".txt (SPMF), .csv, .tsv, .jsonl, .parquet or .xlsx"
+        raise OutputError(f"cannot tell a format from the ending of {path}; end it in {endings}")
+    if ending == ".xlsx":
+        require_extra("excel", "writing xlsx")
+    return ending

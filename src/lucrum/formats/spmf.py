@@ -72,10 +72,10 @@ class _Reader:
             else:
                 taken, above, sample = _top(blocks)
                 notes = Notes(name_of(source), above)
-            pieces = stream(LineParser(self._style, sample, size).parse, chain(taken, blocks), self._threads)
-            lexicons = self._collect(pieces, source, notes)
+            parser = LineParser(self._style, sample, size)
+            lexicons = self._collect(stream(parser.parse, chain(taken, blocks), self._threads), source, notes)
         self._bytes_read += size
-        self._spell(lexicons, notes, name_of(source))
+        self._spell(lexicons, notes, name_of(source), parser.separator)
 
     def _collect(self, pieces: Iterable[Piece], source: Source, notes: Notes) -> list[Lexicon]:
         """Add the pieces' rows, and give their lexicons."""
@@ -93,7 +93,7 @@ class _Reader:
             raise error.kind(f"{name_of(source)}, line {line}: {error.problem}") from None
         return [lexicon for _, lexicon in lexicons.values()]
 
-    def _spell(self, lexicons: list[Lexicon], notes: Notes, file: str) -> None:
+    def _spell(self, lexicons: list[Lexicon], notes: Notes, file: str, separator: str) -> None:
         """Turn one source's ids and names into text. They are decoded together, so all get the same encoding."""
         numbers = [lexicon.numbers[: lexicon.counts[0]] for lexicon in lexicons]
         spelled = {
@@ -103,7 +103,10 @@ class _Reader:
         }
         texts = iter(_decoded(b"".join(spelled.values()) + b"\n".join([*notes.names, b""]), file))
         for index, values in enumerate(numbers):
-            self.ids.append(notes.restore(pl.Series(list(islice(texts, len(values))) if index in spelled else values)))
+            written = pl.Series(list(islice(texts, len(values))) if index in spelled else values)
+            if index in spelled:
+                _refuse_hidden_spaces(written, separator, file)
+            self.ids.append(notes.restore(written))
         if notes.names:
             self.names.append(notes.labels(list(texts)))
 
@@ -117,6 +120,12 @@ def _decoded(lines: bytes, file: str) -> list[str]:
         if len(texts) == lines.count(b"\n") + 1 and len({*texts}) == len({*lines.split(b"\n")}):
             return texts[:-1]
     raise InputError(f'{file}: the text is not UTF-8; name its encoding, as in `encoding="cp1252"`')
+
+
+def _refuse_hidden_spaces(ids: pl.Series, separator: str, file: str) -> None:
+    """The scan knows only ASCII's blanks. Another, such as a no-break space, may or may not be meant to end an id."""
+    for item in ids.filter(ids.str.contains(r"\s" if separator == " " else r"^\s|\s$")).head(1):
+        raise InputError(f"{file}: the item {item[:40]!r} has a space of a special kind; replace it with a plain one")
 
 
 def _top(blocks: Iterator[Block]) -> tuple[list[Block], bytes, bytes]:

@@ -27,10 +27,14 @@ def write_spmf(first: Dataset, pieces: Iterable[Dataset], stream: BinaryIO) -> l
     names = labels if kept or labels is not None else ids.cast(pl.String)
     stream.write(heading(numbers, names, None if kept else ids, first.decimals))
     spelling, weights, heaviest = spell(numbers), np.zeros(len(ids)), 0
+    gaining, losing = np.zeros((2, len(ids)), np.bool_)
     for piece in pieces:
+        if piece.losses:
+            gaining[piece.rows.items[piece.rows.utilities > 0]] = True
+            losing[piece.rows.items[piece.rows.utilities < 0]] = True
         write_rows(piece.rows, spelling, stream)
         heaviest = max(heaviest, _weigh(piece.rows, weights))
-    return _notes(not kept, first.decimals, heaviest, weights.max(initial=0))
+    return _notes(not kept, first.decimals, heaviest, weights.max(initial=0)) + _loss_notes(gaining, losing)
 
 
 def _weigh(rows: Rows, weights: NDArray[np.float64]) -> int:
@@ -65,3 +69,9 @@ def _notes(renumbered: bool, decimals: int, heaviest: int, weight: float) -> lis
             "as EFIM may overflow and miss itemsets with no warning. lucrum reads it exactly"
         )
     return notes
+
+
+def _loss_notes(gaining: NDArray[np.bool_], losing: NDArray[np.bool_]) -> list[str]:
+    if (gaining & losing).any():
+        return ["some items both gain and lose, so SPMF may miss itemsets: its miners expect each to do only one"]
+    return ["there are losses, so use one of SPMF's miners for negative utilities, such as FHN"] if losing.any() else []

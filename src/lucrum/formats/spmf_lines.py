@@ -80,8 +80,8 @@ class LineParser:
 
     def __init__(self, style: Style, sample: bytes, size: int) -> None:
         self._with_utilities, self._point = style.with_utilities, ord(style.point)
-        self._separator = style.separator or _pick_separator(sample, style.with_utilities)
-        self._kinds = spmf_scan.byte_kinds(self._separator)
+        self.separator = style.separator or _pick_separator(sample, style.with_utilities)
+        self._kinds = spmf_scan.byte_kinds(self.separator)
         self._first_capacity = 1 << min(max((size >> 7).bit_length(), 10), 16)
         self._own = threading.local()
 
@@ -137,12 +137,14 @@ class LineParser:
         fields = block[start:at].decode(errors="replace").split(":")
         if outcome == spmf_scan.BAD_BYTE and block[at] == ord('"'):
             return "baskets cannot have quoted items; put tabs between the items and drop the quotes"
+        if outcome == spmf_scan.BAD_BYTE and block[at]:
+            return f"byte {block[at]:#04x} is not text; remove it"
         if outcome == spmf_scan.BAD_BYTE:
-            return f'byte {block[at]:#04x} is not text; if this is UTF-16, add `encoding="utf-16-le"`'
+            return 'a zero byte is not text; if this is UTF-16, add `encoding="utf-16-le"`'
         if outcome == spmf_scan.BAD_TOTAL:
             return f"the total {fields[1].strip()[:40]!r} is not a number; write items:total:utilities"
         if outcome == spmf_scan.BAD_COUNT:
-            between = f"[{re.escape(self._separator)}\t]"
+            between = f"[{re.escape(self.separator)}\t]"
             items = sum(bool(item.strip()) for item in re.split(between, fields[0]))
             utilities = len(re.sub(between, " ", fields[2]).split())
             return f"the counts of items ({items}) and utilities ({utilities}) differ; give each item one utility"

@@ -56,6 +56,8 @@ class RowCollector:
         values, decimals, rounded = self._values.filled(), 0, False
         if len(self._places):
             values, decimals, rounded = self._in_one_unit(values, self._places.filled())
+        if rounded:  # a speck such as 4e-16 may have been all that asked for so many places
+            values, decimals = units.trimmed(values, decimals)
         rows = Rows(self._offsets.filled(), self._recoded(codes, len(catalog)), values)
         if self._repeats:
             rows = _merged(rows, len(catalog))

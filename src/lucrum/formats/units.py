@@ -48,6 +48,13 @@ def fitting_decimals(total: int, decimals: int, count: int) -> int:
     raise LimitError(TOO_LARGE)
 
 
+def trimmed(values: Ints, decimals: int) -> tuple[Ints, int]:
+    """The same numbers with the fewest decimals."""
+    common = int(np.gcd.reduce(values))
+    spare = max(places for places in range(decimals + 1) if common % 10**places == 0)
+    return (narrowed(values // np.int64(10**spare)) if spare else values), decimals - spare
+
+
 def rescaled(values: Ints, places: Ints, decimals: int) -> tuple[Ints, bool]:
     """Values with so many decimal `places` each as int64 with `decimals` places, and whether any was rounded.
 
