@@ -2,6 +2,7 @@ import csv
 import json
 import zipfile
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from flat_rows import dataset_of, rows_of
@@ -67,3 +68,11 @@ def test_what_cannot_be_written_is_refused_and_leaves_nothing(name, rows, messag
     with pytest.raises(lucrum.OutputError, match=message):
         export([dataset_of(rows)], tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("ending", ["txt", *ENDINGS])
+def test_a_full_disk_is_one_clear_error(ending, tmp_path):
+    (tmp_path / f"out.{ending}").symlink_to("/dev/full")
+    with pytest.raises(lucrum.OutputError, match="No space left"):
+        export(generate_pieces(transactions=1000), tmp_path / f"out.{ending}")

@@ -3,15 +3,16 @@
 import io
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
 import polars as pl
-from polars.io.plugins import register_io_source
 
 from lucrum.compiled.threads import all_cores, stream
 from lucrum.dataset import Dataset
 from lucrum.errors import OutputError
+from lucrum.formats.parquet_output import write_frames
 from lucrum.output.columns import amounts, runs_of
 from lucrum.output.names import as_json
 
@@ -40,8 +41,9 @@ def write_jsonl(first: Dataset, pieces: Iterable[Dataset], target: BinaryIO) -> 
 
 def write_parquet(first: Dataset, pieces: Iterable[Dataset], target: BinaryIO) -> None:
     """Utilities are Int64, or Decimal where there are decimal places."""
-    schema = next(_frames(first, [first])).schema
-    register_io_source(lambda *_pushed_down: _frames(first, pieces), schema=schema).sink_parquet(target)
+    frames = _frames(first, pieces)
+    top = next(frames)
+    write_frames(chain([top], frames), top.schema, target)
 
 
 def write_xlsx(first: Dataset, pieces: Iterable[Dataset], target: BinaryIO) -> None:
