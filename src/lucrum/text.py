@@ -22,9 +22,15 @@ def number(value: int | Decimal) -> str:
     return f"{Decimal(value):,f}"
 
 
+def to_cents(value: int | Decimal) -> str:
+    """A number with two decimals at most, unless it is below 1."""
+    precise = isinstance(value, Decimal) and int(value.as_tuple().exponent) < -2 and abs(value) >= 1
+    return f"{value:,.2f}" if precise else number(value)
+
+
 def rounded(value: int | Decimal) -> str:
     """A number to take in at a glance: from 1,000 up, without its decimals."""
-    return number(round(value) if not -1000 < value < 1000 else value)
+    return to_cents(value if -1000 < value < 1000 else round(value))
 
 
 def listed(words: list[str], conjunction: str = "and") -> str:

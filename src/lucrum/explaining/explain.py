@@ -7,7 +7,7 @@ from lucrum.arrays import Found, Ints, Rows, cut_evenly, offsets_of
 from lucrum.compiled.threads import all_cores, run_all
 from lucrum.dataset import Dataset
 from lucrum.explaining.kernels import Index, add_parts, fill_index
-from lucrum.output.columns import amounts, in_pieces, itemset_frame, lists, runs_of
+from lucrum.output.columns import amount_lists, in_pieces, itemset_frame, runs_of
 from lucrum.output.description import item_totals
 
 _LOOKUPS_A_CALL = 2**22
@@ -21,7 +21,7 @@ def explain(found: Found, dataset: Dataset) -> pl.DataFrame:
     def explain_piece(piece: Found) -> pl.DataFrame:
         log_lift = _log_lift(piece, supports, len(dataset.rows.offsets) - 1)
         return itemset_frame(piece, dataset).with_columns(
-            parts=lists(amounts(_parts(piece, index, supports), dataset.decimals), piece.offsets),
+            parts=amount_lists(_parts(piece, index, supports), piece.offsets, dataset.decimals),
             lift=(10.0**log_lift).round_sig_figs(12),  # the digits after these come from the logarithms
             log10_lift=log_lift,
         )

@@ -36,16 +36,26 @@ def in_pieces(found: Found, work: Callable[[Found], Outcome], threads: int | Non
 
 def amounts(units: Ints, decimals: int) -> pl.Series:
     """Exact utilities: Int64, or Decimal where there are decimal places."""
-    whole = pl.Series(units).cast(pl.Int64)
-    return whole.cast(pl.Decimal(38, 0)) * pl.Series([Decimal(f"1e-{decimals}")]) if decimals else whole
+    whole = pl.Series(units, dtype=pl.Int64)
+    return whole.to_frame().select(_scaled(pl.first(), decimals)).to_series() if decimals else whole
 
 
 def lists(values: pl.Series, offsets: Ints) -> pl.Series:
-    """A list column from its values laid end to end."""
+    """A list column from integers or texts laid end to end."""
     if len(offsets) == 1:
         return pl.Series(dtype=pl.List(values.dtype))
     bounds = pl.DataFrame({"start": offsets[:-1], "length": np.diff(offsets)})
-    return bounds.select(pl.lit(values.implode()).first().list.slice("start", "length")).to_series()
+    sliced = pl.lit(values.implode()).first().list.slice("start", "length")
+    return bounds.select(sliced).to_series()
+
+
+def amount_lists(units: Ints, offsets: Ints, decimals: int) -> pl.Series:
+    """A list column of exact utilities. They are scaled last, as slicing a literal list drops a Decimal's scale."""
+    return lists(pl.Series(units), offsets).list.eval(_scaled(pl.element(), decimals))
+
+
+def _scaled(units: pl.Expr, decimals: int) -> pl.Expr:
+    return units.cast(pl.Decimal(38, 0)) * Decimal(f"1e-{decimals}") if decimals else units
 
 
 def named(found: Found, names: pl.Series) -> pl.Series:

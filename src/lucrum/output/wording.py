@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from lucrum.dataset import Dataset, Origin, amount
+from lucrum.dataset import Catalog, Dataset, Origin, amount
 from lucrum.query import Query
 from lucrum.result import Result
 from lucrum.text import counted, listed, number, printable
@@ -26,10 +26,10 @@ def source(dataset: Dataset, *remarks: str) -> str:
     return counted(len(dataset.rows.offsets) - 1, "transaction") + "".join(remarks) + notes
 
 
-def question(result: Result) -> str:
+def question(result: Result, noun: str = "itemset") -> str:
     """What was asked, such as "The top 20 itemsets of 3 items, without POST"."""
     query = result.query
-    head = f"The top {counted(query.top, _kind(query))}" if query.top else f"All {_kind(query)}s"
+    head = f"The top {counted(query.top, _kind(query, noun))}" if query.top else f"All {_kind(query, noun)}s"
     return printable(head + _conditions(result))
 
 
@@ -66,8 +66,8 @@ def what_to_try(result: Result) -> str:
     return "try " + (listed([remedy for remedy, applies in remedies.items() if applies], "or") or "a wider query")
 
 
-def _kind(query: Query) -> str:
-    return "closed " * query.closed + "maximal " * query.maximal + "itemset"
+def _kind(query: Query, noun: str = "itemset") -> str:
+    return "closed " * query.closed + "maximal " * query.maximal + noun
 
 
 def _head(query: Query, count: int) -> str:
@@ -77,12 +77,12 @@ def _head(query: Query, count: int) -> str:
 
 
 def _conditions(result: Result) -> str:
-    query = result.query
+    query, catalog = result.query, result.dataset.catalog
     conditions = [
         _threshold(result),
         f"in at least {counted(query.min_support, 'transaction')}" if query.min_support > 1 else "",
-        f"with {_names(query.include, 'and')}" if query.include else "",
-        f"without {_names(query.exclude, 'or')}" if query.exclude else "",
+        f"with {_names(query.include, 'and', catalog)}" if query.include else "",
+        f"without {_names(query.exclude, 'or', catalog)}" if query.exclude else "",
     ]
     others = ", ".join(filter(None, conditions))
     return _lengths(query) + (f" {others}" if others else "")
@@ -105,8 +105,14 @@ def _threshold(result: Result) -> str:
     return f"worth at least {number(amount(result.threshold, result.dataset.decimals))}{of_gains}"
 
 
-def _names(names: tuple[int | str, ...], conjunction: str) -> str:
-    words = [f'"{name}"' if {",", " "} & set(str(name)) else str(name) for name in names]
-    if len(words) > _NAMES_SHOWN + 1:
-        words[_NAMES_SHOWN:] = [counted(len(words) - _NAMES_SHOWN, "other")]
-    return listed(words, conjunction)
+def _names(names: tuple[int | str, ...], conjunction: str, catalog: Catalog) -> str:
+    others = [counted(len(names) - _NAMES_SHOWN, "other")] if len(names) > _NAMES_SHOWN else []
+    return listed([*(_name(str(name), catalog) for name in names[:_NAMES_SHOWN]), *others], conjunction)
+
+
+def _name(name: str, catalog: Catalog) -> str:
+    """A name as it was given, but an id with its label."""
+    labels = [] if catalog.labels is None else catalog.labels.filter(catalog.ids.cast(str) == name).to_list()
+    if labels and labels[0] != name:
+        return f"{labels[0]} ({name})"
+    return f'"{name}"' if "," in name else name

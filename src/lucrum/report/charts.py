@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lucrum.report.entries import Entry
-from lucrum.text import counted, number, rounded
+from lucrum.text import counted, rounded, to_cents
 
 Figure = dict[str, Any]
 
@@ -64,15 +64,16 @@ def _bars(entries: list[Entry], colours: dict[str, str], measure: str) -> Chart:
                 "textangle": 0,
                 "insidetextanchor": "middle",
                 "textfont": {"color": "white"},
-                "hovertext": [f"{_text(name)}: {number(part)}" for name, part in zip(names, parts, strict=True)],
+                "hovertext": [f"{_text(name)}: {to_cents(part)}" for name, part in zip(names, parts, strict=True)],
             }
         )
         room = max(120 // len(names), 12)
         title = " + ".join(
             f'<span style="color:{shade}">{_text(name, room)}</span>' for name, shade in zip(names, shades, strict=True)
         )
+        above = {"yshift": 21, "bgcolor": "white", "borderpad": 0}
         place = {"showarrow": False, "xanchor": "left", "y": entry.rank}
-        notes.append(place | {"text": f"{entry.rank}. {title}", "xref": "paper", "x": 0, "yshift": 21})
+        notes.append(place | {"text": f"{entry.rank}. {title}", "xref": "paper", "x": 0} | above)
         end = float(sum(part for part in parts if part > 0))
         notes.append(place | {"text": f"<b>{rounded(entry.utility)}</b>", "x": end, "xshift": 4})
     layout = {
@@ -102,7 +103,7 @@ def _scatter(entries: list[Entry], measure: str) -> Chart:
         "marker": {"color": _COLOURS[0], "size": 9, "opacity": 0.6},
         "hovertext": [
             "<br>".join(map(_text, _folded(entry)[0]))
-            + f"<br><b>{number(entry.utility)}</b> in {counted(entry.support, 'transaction')}"
+            + f"<br><b>{to_cents(entry.utility)}</b> in {counted(entry.support, 'transaction')}"
             for entry in entries
         ],
     }
@@ -116,30 +117,28 @@ def _scatter(entries: list[Entry], measure: str) -> Chart:
 
 
 def _graph(entries: list[Entry], colours: dict[str, str]) -> Chart | None:
-    combined = [entry.names for entry in entries if len(entry.names) > 1]
-    items = list(dict.fromkeys(name for names in combined for name in names))[:GRAPH_ITEMS]
-    if not items:
+    combined = [entry for entry in entries if len(entry.names) > 1]
+    items = list(dict.fromkeys(name for entry in combined for name in entry.names))[:GRAPH_ITEMS]
+    appearances = Counter(name for entry in combined for name in entry.names)
+    links = _links(combined, set(items))
+    if not links:
         return None
-    members = [sorted(set(names) & set(items)) for names in combined]
-    appearances = Counter(name for names in members for name in names)
-    links = Counter(pair for names in members for pair in combinations(names, 2))
     angles = 2 * np.pi * (np.arange(len(items)) + 0.5) / len(items)
     places = dict(
         zip(_around(items, links), zip(np.sin(angles).tolist(), np.cos(angles).tolist(), strict=True), strict=True)
     )
 
-    strongest = max(links.values())
     lines = [
         {
             "type": "scatter",
             "mode": "lines",
-            "x": [places[name][0] for name in pair],
-            "y": [places[name][1] for name in pair],
-            "line": {"width": 1 + 4 * count / strongest, "color": _GREYS[0]},
-            "opacity": 0.12 + 0.45 * count / strongest,
+            "x": [places[name][0] for name in sorted(pair)],
+            "y": [places[name][1] for name in sorted(pair)],
+            "line": {"width": 1 + 5 * strength**2, "color": _GREYS[0]},
+            "opacity": 0.15 + 0.4 * strength**2,
             "hoverinfo": "skip",
         }
-        for pair, count in links.items()
+        for pair, strength in links.items()
     ]
     dots = {
         "type": "scatter",
@@ -157,19 +156,33 @@ def _graph(entries: list[Entry], colours: dict[str, str]) -> Chart | None:
         "hovertext": [f"{_text(name)}: in {counted(appearances[name], 'combination')}" for name in items],
     }
     hidden = {"visible": False, "fixedrange": True}
-    layout = {"height": 460, "xaxis": hidden | {"range": [-2.5, 2.5]}, "yaxis": hidden | {"range": [-1.1, 1.1]}}
+    layout = {
+        "height": 260 + 10 * len(items),
+        "xaxis": hidden | {"range": [-2.5, 2.5]},
+        "yaxis": hidden | {"range": [-1.1, 1.1]},
+    }
     caption = (
         f"The first {len(items)} items to appear in the ranking. A line joins two that share a combination: "
-        "the thicker it is, the more they share. A larger dot is in more combinations."
+        "the thicker it is, the more their best one earns. A larger dot is in more combinations."
     )
     return Chart("Which items go together", caption, _figure([*lines, dots], layout))
 
 
-def _around(items: list[str], links: Counter[tuple[str, str]]) -> list[str]:
+def _links(entries: list[Entry], items: set[str]) -> dict[frozenset[str], float]:
+    """For each pair of the items that shares an itemset, the utility of its best one as a fraction of the highest."""
+    links: dict[frozenset[str], float] = {}
+    for entry in entries:
+        strength = float(entry.utility) / float(entries[0].utility) if entry.utility > 0 else 0
+        for pair in combinations([name for name in entry.names if name in items], 2):
+            links.setdefault(frozenset(pair), strength)
+    return links
+
+
+def _around(items: list[str], links: dict[frozenset[str], float]) -> list[str]:
     """An order for the circle in which each item is followed by its closest remaining partner."""
     order, remaining = items[:1], items[1:]
     while remaining:
-        order.append(max(remaining, key=lambda name: links[order[-1], name] + links[name, order[-1]]))
+        order.append(max(remaining, key=lambda name: links.get(frozenset((order[-1], name)), -1)))
         remaining.remove(order[-1])
     return order
 
@@ -191,10 +204,9 @@ def _text(name: str, room: int = 100) -> str:
 
 def _axis(title: str) -> Figure:
     return {
-        "title": {"text": _text(title)},
+        "title": {"text": _text(title), "standoff": 12},
         "gridcolor": _GRID,
         "zerolinecolor": _GREYS[1],
-        "rangemode": "tozero",
         "tickformat": ",~r",
         "automargin": True,
         "fixedrange": True,

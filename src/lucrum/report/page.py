@@ -11,7 +11,7 @@ from lucrum.output.wording import question, reading_notes, what_to_try
 from lucrum.report.charts import Chart, charts
 from lucrum.report.entries import top_entries
 from lucrum.result import Result
-from lucrum.text import counted, number, printable, rounded
+from lucrum.text import counted, number, printable, rounded, to_cents
 
 _FRAME_ITEMSETS = 200
 
@@ -22,7 +22,7 @@ def write_report(result: Result, stream: BinaryIO) -> None:
     page = _render(
         "report.html",
         charts(entries, _measure(origin)),
-        question=question(result),
+        question=question(result, "combination"),
         source=printable(origin.name),
         measure=_measure(origin),
         data=describe(result.dataset),
@@ -60,5 +60,5 @@ def _render(template: str, drawn: list[Chart], **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": number, "counted": counted, "rounded": rounded}
+    environment.filters |= {"number": number, "counted": counted, "rounded": rounded, "to_cents": to_cents}
     return environment.get_template(template).render(charts=drawn, plotly=get_plotlyjs() if drawn else "", **values)

@@ -1,0 +1,186 @@
+import inspect
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+import lucrum
+from lucrum.cli import run
+from lucrum.cli.arguments import OPTION_NAMES
+from lucrum.cli.messages import respell
+from lucrum.mining import Options
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+COMMAND = [sys.executable, "-m", "lucrum"]
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and devices")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
+    items = " ".join(map(str, range(1, 17)))
+    (tmp_path / "basket.txt").write_text(f"{items}:136:{items}\n")  # 65,535 itemsets
+    monkeypatch.setenv("PYTHONPATH", str(Path(lucrum.__file__).resolve().parent.parent))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def command(capfd):
+    def call(*arguments):
+        status = run(arguments)
+        out, err = capfd.readouterr()
+        return status, out, [line for line in err.splitlines() if "compiling" not in line]
+
+    return call
+
+
+def test_every_python_option_is_on_the_command_line():
+    names = {*inspect.signature(lucrum.read).parameters, *inspect.signature(lucrum.generate).parameters}
+    assert (names | Options.__optional_keys__) - OPTION_NAMES <= {"source", "client"}
+
+
+def test_help_fits_two_screens_and_loads_no_heavy_library():
+    done = subprocess.run([sys.executable, "-X", "importtime", *COMMAND[1:], "mine", "--help"], capture_output=True)
+    lines = done.stdout.decode().splitlines()
+    assert (done.returncode, "examples:" in lines) == (0, True)
+    assert len(lines) <= 60
+    assert max(map(len, lines)) <= 100
+    assert not any(name in done.stderr for name in (b"numba", b"polars", b"numpy"))
+
+
+def test_with_no_threshold_the_top_20_are_shown(command):
+    status, out, (summary,) = command("mine", "sales.csv")
+    assert (status, out.count("\n")) == (0, 21)
+    assert "the top 20 are shown" in summary
+    assert "transaction=Order, item=SKU" in summary
+
+
+def test_count_has_no_default_top(command):
+    assert command("mine", "basket.txt", "--count")[:2] == (0, "65535\n")
+
+
+def test_a_piped_table_is_whole(command):
+    assert command("mine", "basket.txt", "--min-utility", "1")[1].count("\n") == 65_536
+
+
+def test_an_empty_result_is_no_error(command):
+    status, out, (summary,) = command("mine", "bakery.txt", "--min-share", "99%")
+    assert (status, out.split()) == (0, ["utility", "support", "length", "share", "items"])
+    assert "try a lower --min-share (or --top 20 in its place)" in summary
+
+
+@pytest.mark.parametrize(
+    ("names", "ids"),
+    [(["Mug, large"], ["H10"]), (["Teapot, Green tea"], ["T10", "T20"]), (["Mug, large", "T20"], ["H10", "T20"])],
+)
+def test_names_may_hold_commas_and_spaces(command, names, ids):
+    options = [f"--include={name}" for name in names]
+    _, out, _ = command("mine", "sales.csv", *options, "--length", str(len(ids)), "--format", "jsonl")
+    assert json.loads(out)["items"] == ids
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("mine missing.csv", "missing.csv"),
+        ("mine missing.csv -o nowhere/out.csv", "there is no folder"),
+        ("mine missing.csv -o out.doc", "or set --format"),
+        ("mine missing.csv -o .", "names a folder"),
+        ("mine missing.csv --format xml", "there is no format 'xml'"),
+        ("mine missing.csv --min-utility 1 --min-share 1%", "--min-utility and --min-share"),
+        ("mine sales.csv -o sales.csv", "is an input"),
+        ("mine s*.csv -o sales.csv", "is an input"),
+        ("mine sales.csv --top many", "needs a whole number"),
+        ("mine sales.csv --min-utilty 3", "did you mean --min-utility?"),
+        ("mine sales.csv bakery.txt", "put a glob"),
+        ("mine sales.csv --exclude POST,Tepot", "'Teapot'"),
+        ("mine sales.csv --count -o out.csv", "--count prints one number"),
+        ("convert bakery.txt bakery.txt", "is an input"),
+        ("mine", "INPUT"),
+        ("dig", "invalid choice"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_status_2(command, arguments, message):
+    status, out, (line,) = command(*arguments.split())
+    assert (status, out) == (2, "")
+    assert message in line
+
+
+def test_a_missing_extra_is_refused_before_reading(command, monkeypatch):
+    monkeypatch.setitem(sys.modules, "plotly", None)
+    assert 'pip install ".[report]"' in command("mine", "missing.csv", "-o", "out.html")[2][0]
+
+
+@pytest.mark.parametrize(
+    ("python", "shell"),
+    [
+        ("`min_utility`", "--min-utility"),
+        ('`decimal=","`', "--decimal ','"),
+        ('`transaction=["Order ID", "Store"]`', "--transaction 'Order ID' --transaction Store"),
+        ('`quantity="Qty", price="Price"`', "--quantity Qty --price Price"),
+        ("`closed=True`", "--closed"),
+        ("`top=N`", "--top N"),
+        ("`other` and `x=(`", "`other` and `x=(`"),
+    ],
+)
+def test_options_are_respelled(python, shell):
+    assert respell(python) == shell
+
+
+def test_converted_and_generated_files_can_be_mined(command):
+    assert command("convert", "sales.csv", "sales.txt")[0] == 0
+    assert command("mine", "sales.txt")[1] == command("mine", "sales.csv")[1]
+    assert command("generate", "made.txt", "--transactions", "50", "--items", "30", "--seed", "3")[0] == 0
+    assert "transactions  50\n" in command("describe", "made.txt")[1]
+
+
+@posix
+def test_dev_stdout_appends_where_the_shell_does(folder):
+    log = folder / "log"
+    log.write_text("before\n")
+    with log.open("a") as stream:
+        arguments = ["mine", "-", "--top", "1", "-o", "/dev/stdout", "--format", "spmf"]
+        subprocess.run([*COMMAND, *arguments], input=b"1 2:5:2 3\n", stdout=stream, check=True)
+    assert log.read_text() == "before\n1 2 #UTIL: 5\n"
+
+
+@posix
+@pytest.mark.parametrize("format", ["table", "parquet"])
+@pytest.mark.parametrize(("event", "status"), [("closed pipe", 0), ("Ctrl-C", 130)])
+def test_stopping_in_mid_write_is_quiet(format, event, status):
+    arguments = ["mine", "basket.txt", "--min-utility", "1", "--format", format]
+    with subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.read(1)
+        process.stdout.close() if event == "closed pipe" else process.send_signal(signal.SIGINT)
+        try:
+            assert process.wait(30) == status
+        finally:
+            process.kill()
+        assert [line for line in process.stderr if b"compiling" not in line] == []
+
+
+@posix
+def test_a_terminal_gets_wrapped_lines_and_a_count_of_the_rest():
+    import termios
+
+    screen, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (24, 70))
+    output = b""
+    with subprocess.Popen([*COMMAND, "mine", "basket.txt", "--min-utility", "1"], stdout=terminal):
+        os.close(terminal)
+        with open(screen, "rb", buffering=0) as stream, suppress(OSError):  # Linux ends a terminal with an error
+            while piece := stream.read(4096):
+                output += piece
+    _, first, second, *rest = output.decode().splitlines()
+    assert max(map(len, [first, second, *rest])) <= 70
+    assert first.endswith(" +")
+    assert second.startswith(" " * 30)
+    assert rest[-1].startswith("... and 65,435 more itemsets")
