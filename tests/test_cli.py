@@ -176,7 +176,7 @@ def test_a_terminal_gets_wrapped_lines_and_a_count_of_the_rest():
     output = b""
     with subprocess.Popen([*COMMAND, "mine", "basket.txt", "--min-utility", "1"], stdout=terminal):
         os.close(terminal)
-        with open(screen, "rb", buffering=0) as stream, suppress(OSError):  # Linux ends a terminal with an error
+        with os.fdopen(screen, "rb", buffering=0) as stream, suppress(OSError):  # Linux ends a terminal with an error
             while piece := stream.read(4096):
                 output += piece
     _, first, second, *rest = output.decode().splitlines()

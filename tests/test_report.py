@@ -84,7 +84,7 @@ def test_a_large_result_shows_its_top_and_says_so(show):
 def test_long_itemsets_and_losses_are_drawn(show):
     page = show(lucrum.mine([{item: item - 100 for item in range(1000)}, {0: 1}], length=1000))
     assert "995 other items" in page.locator(".chart").first.text_content()
-    assert column(page, 6) == ["5.4e300"]
+    assert column(page, 6) == [f"{2.0**998:.1e}".replace("+", "")]
 
 
 def test_an_empty_report_says_what_to_try(show):

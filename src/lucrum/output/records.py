@@ -36,8 +36,14 @@ def write_jsonl(result: Result, stream: BinaryIO) -> None:
 
 
 def write_parquet(result: Result, stream: BinaryIO) -> None:
-    """The columns of `Itemsets.to_polars`, with their types."""
-    _frames(result.found, result.dataset).sink_parquet(stream, row_group_size=2**16)
+    """The columns of `Itemsets.to_polars`, with their types.
+
+    The pieces are compressed into memory, where they take less than the result does. Given the stream itself, Polars
+    would turn a full disk into an error of its own, and miss Ctrl-C on a blocked pipe.
+    """
+    packed = io.BytesIO()
+    _frames(result.found, result.dataset).sink_parquet(packed, row_group_size=2**16)
+    stream.write(packed.getbuffer())
 
 
 def _frames(found: Found, dataset: Dataset) -> pl.LazyFrame:
