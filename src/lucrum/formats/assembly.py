@@ -27,7 +27,11 @@ def assemble(parts: Sequence[Lines], name: str) -> Dataset:
     if not batches and (origin.files or origin.filtered_lines or origin.skipped_lines):
         reason = "no line meets `where`" if origin.filtered_lines else "there are no transactions in it"
         raise InputError(f"{name}: {reason}")
-    return build_dataset(batches, choose_catalog(censuses), choose_decimals(censuses, name), origin)
+    most = choose_decimals(censuses, name)
+    batches = [replace(batch, amounts=batch.amounts.rounded_to(most)) for batch in batches]
+    # Once a stray 1e-16 is rounded away, two decimals may be all that is left.
+    decimals = max((batch.amounts.decimals for batch in batches), default=0)
+    return build_dataset(batches, choose_catalog(censuses), decimals, origin)
 
 
 def join_origins(origins: Sequence[Origin], name: str) -> Origin:

@@ -78,7 +78,7 @@ class Evaluator:
 _SHAPES = (LOOKS_LIKE_DATE, _LOOKS_LIKE_NUMBER)
 
 
-def times_margin(quantity: Amounts, price: Amounts, cost: Amounts | None) -> Amounts:
+def times_margin(quantity: Amounts, price: Amounts, cost: Amounts | None = None) -> Amounts:
     """Quantity times price, less the cost if there is one."""
     parts = [quantity, price] if cost is None else [quantity, price, cost]
     sql = '"0" * "1"' if cost is None else '"0" * ("1" - "2")'

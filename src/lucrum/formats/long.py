@@ -1,5 +1,7 @@
 """Long tables: a row for each sales line."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -10,7 +12,7 @@ from lucrum.formats.expressions import Evaluator, times_margin
 from lucrum.formats.headers import folded
 from lucrum.formats.lines import Batch, Lines, make_batch
 from lucrum.formats.notation import Notation
-from lucrum.formats.numbers import Amounts
+from lucrum.formats.numbers import Amounts, without_residue
 from lucrum.formats.options import ReadOptions
 from lucrum.formats.pieces import Outcome, filled, key_frame, read_pieces, require_cells
 from lucrum.formats.prices import Prices
@@ -24,7 +26,7 @@ def read_long(table: Table, options: ReadOptions, prices: Prices | None, origin:
     reader = _Reader(table, options, prices)
     roles = reader.roles
     evaluator = Evaluator(Notation(options.decimal, table.points_expected), (*roles.transaction, roles.item))
-    origin = Origin(origin.name, origin.files, roles.summary())
+    origin = replace(origin, columns=roles.summary())
     return read_pieces(table.pieces(reader.columns), reader.read, evaluator, origin, prices)
 
 
@@ -80,24 +82,35 @@ class _Reader:
 
     def _amounts(self, piece: Piece, price_rows: Ints, evaluator: Evaluator) -> Amounts:
         if self.utility is not None:
-            if self.prices and self.joined:
-                piece = Piece(
-                    piece.source, piece.cells.with_columns(self.prices.cells[price_rows, self.joined]), piece.place
-                )
-            amounts = evaluator.amounts(self.utility, piece)
-            if amounts.units.has_nulls():
-                remedy = "look for an empty cell or a division by zero, or use COALESCE"
-                raise piece.error(amounts.units.is_null().arg_true()[0], f"`utility` gives no number; {remedy}")
-            return amounts
-        numbers = evaluator.notation.read(piece, self.numbers)
-        for column, amounts in numbers.items():
-            require_cells(piece, column, amounts.units, "number")
-        first, *margin = [numbers[column] for column in self.numbers] or [
-            Amounts(pl.ones(len(price_rows), pl.Int16, eager=True), 0)
-        ]
-        if self.prices and self.prices.price:
-            return self.prices.value(first, price_rows)
-        return times_margin(first, margin[0], margin[1] if margin[1:] else None) if margin else first
+            return self._evaluated(self.utility, piece, price_rows, evaluator)
+        if self.roles.utility is not None:
+            return _utilities(piece, self.roles.utility, evaluator.notation)
+        ones = Amounts(pl.ones(piece.cells.height, pl.Int16, eager=True), 0)
+        quantities, *margin = _required(piece, self.numbers, evaluator.notation) or [ones]
+        return self.prices.value(quantities, price_rows) if self.prices else times_margin(quantities, *margin)
+
+    def _evaluated(self, utility: Statement, piece: Piece, price_rows: Ints, evaluator: Evaluator) -> Amounts:
+        if self.prices and self.joined:
+            piece = replace(piece, cells=piece.cells.with_columns(self.prices.cells[price_rows, self.joined]))
+        amounts = evaluator.amounts(utility, piece)
+        if amounts.units.has_nulls():
+            remedy = "look for an empty cell or a division by zero, or use COALESCE"
+            raise piece.error(amounts.units.is_null().arg_true()[0], f"`utility` gives no number; {remedy}")
+        return amounts
+
+
+def _utilities(piece: Piece, column: str, notation: Notation) -> Amounts:
+    cleared = without_residue(piece.cells[column]) if piece.cells[column].dtype == pl.Float64 else None
+    if cleared is None:
+        return _required(piece, [column], notation)[0]
+    return _required(replace(piece, cells=cleared.to_frame()), [column], notation)[0]._replace(rounded=True)
+
+
+def _required(piece: Piece, columns: list[str], notation: Notation) -> list[Amounts]:
+    numbers = notation.read(piece, columns)
+    for column in columns:
+        require_cells(piece, column, numbers[column].units, "number")
+    return [numbers[column] for column in columns]
 
 
 def _run_starts(keys: list[pl.Series]) -> Ints:

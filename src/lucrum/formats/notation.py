@@ -54,29 +54,28 @@ class Notation:
                 amounts[column] = from_numbers(cells)
             else:
                 values, codes = distinct(as_text(piece, column).fill_null(""))
-                texts[column] = self._tidied(column, values), codes
-        for column, (values, codes) in texts.items():
+                is_plain = _is_plain(values)
+                texts[column] = (values if is_plain else _tidied(values)), codes, is_plain
+                self._learn(column, texts[column][0])
+        for column, (values, codes, is_plain) in texts.items():
             mark = self._mark(column, values)
             if mark is None:
                 raise self._two_ways(piece, column, int(values.str.contains(_TWO_WAYS).gather(codes).arg_max() or 0))
-            amounts[column] = from_plain_text(_plain(values, mark)).gather(codes)
+            amounts[column] = from_plain_text(values if is_plain and mark == "." else _plain(values, mark)).gather(
+                codes
+            )
         for column, numbers in amounts.items():
             if numbers.units.null_count() > piece.cells[column].null_count():
                 self._refuse_unreadable(piece, column, numbers)
         return amounts
 
-    def _tidied(self, column: str, values: pl.Series) -> pl.Series:
-        """The values without currency signs, and with any minus in front. Notes the mark that they show."""
-        if not _is_plain(values):
-            values = values.str.strip_chars().str.normalize("NFKC")
-            for pattern, replacement in _REWRITES:
-                values = values.str.replace(pattern, replacement)
+    def _learn(self, column: str, values: pl.Series) -> None:
+        """Note the mark that a column's values show, if they show one."""
         if self.given is None and column not in self.marks:
             telling = values.filter(values.str.contains("[.,]") & ~values.str.contains(_TWO_WAYS)).head(1000)
             votes = {mark: telling.str.contains(_written_with(mark)).sum() for mark in _OTHER} if len(telling) else {}
             if any(votes.values()):
                 self.marks[column] = max(votes, key=votes.__getitem__)
-        return values
 
     def _mark(self, column: str, values: pl.Series) -> str | None:
         """A column's own mark, or else the one that the other columns agree on. None if it matters and is open."""
@@ -109,12 +108,20 @@ class Notation:
 
 
 def _is_plain(values: pl.Series) -> bool:
-    return bool((values.cast(pl.Float64, strict=False).is_not_null() | (values == "")).all())
+    """Whether these values, each there once, are all numbers such as -12.5, but for an empty one."""
+    unread = values.cast(pl.Float64, strict=False).null_count()
+    return unread == 0 or (unread == 1 and "" in values)
+
+
+def _tidied(values: pl.Series) -> pl.Series:
+    """The values without padding and currency signs, and with any minus in front."""
+    values = values.str.strip_chars().str.normalize("NFKC")
+    for pattern, replacement in _REWRITES:
+        values = values.str.replace(pattern, replacement)
+    return values
 
 
 def _plain(values: pl.Series, mark: str) -> pl.Series:
     """Tidied values as plain decimal text, with a null for what is no number."""
-    if mark == "." and _is_plain(values):
-        return values
     plain = values.str.replace_all(f"[{_OTHER[mark]} '\u2019]", "").str.replace(mark, ".", literal=True)
     return plain.set(~values.str.contains(_written_with(mark)), None)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from lucrum.arrays import Ints
+from lucrum.arrays import MAX_TOTAL, Ints
 
 MAX_DIGITS = 38
 """What a Polars decimal holds."""
@@ -68,6 +68,10 @@ class Amounts(NamedTuple):
         types = {15: pl.Int16, 31: pl.Int32, 63: pl.Int64, 127: pl.Int128}
         return self._replace(units=self.units.cast(next(kind for bits, kind in types.items() if largest < 2**bits)))
 
+    def rounded_to(self, decimals: int) -> "Amounts":
+        """The numbers with at most this many decimals."""
+        return self if self.decimals <= decimals else Amounts(self.at(decimals), decimals, True).compact()
+
     def at(self, decimals: int) -> pl.Series:
         """The units at another scale, which must hold them. Dropped digits round half to even."""
         if decimals == self.decimals:
@@ -85,8 +89,21 @@ def from_numbers(numbers: pl.Series) -> Amounts:
         return Amounts(numbers if numbers.dtype.is_signed_integer() else numbers.cast(wider, strict=False), 0)
     if numbers.dtype != pl.Float64:
         # Widening 0.1 as bits would give 0.10000000149.
-        return from_plain_text(numbers.cast(pl.String))
-    return _from_short_floats(numbers) or _from_digits(numbers.cast(pl.String))
+        numbers = numbers.cast(pl.String).cast(pl.Float64)
+    if amounts := _from_short_floats(numbers):
+        return amounts
+    different = numbers.unique().sort(nulls_last=False)
+    return _from_digits(different.cast(pl.String)).gather(different.search_sorted(numbers).to_numpy())
+
+
+def without_residue(utilities: pl.Series) -> pl.Series | None:
+    """Floats with their residue, such as the 1e-16 that a subtraction leaves, set to 0. None if there is none.
+
+    It would round to 0 at any scale that holds the total, and dropping it first keeps the rest on the quick way.
+    """
+    sizes = utilities.abs()
+    residue = (sizes > 0) & (sizes < min(float(sizes.sum()) / (4 * MAX_TOTAL), 0.25)).fill_null(False)
+    return utilities.set(residue, 0) if residue.any() else None
 
 
 def from_plain_text(text: pl.Series) -> Amounts:

@@ -8,13 +8,14 @@ from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
 from lucrum.errors import InputError
 from lucrum.formats.headers import distinct_names
 from lucrum.formats.options import ReadOptions
 from lucrum.formats.sources import File, name_of
-from lucrum.formats.tables.table import BLOCK_CHARACTERS, HEAD_ROWS, Piece, Table, find_header, reading
+from lucrum.formats.tables.table import BLOCK_CHARACTERS, HEAD_ROWS, POLARS_ERRORS, Piece, Table, find_header, reading
 from lucrum.formats.text import text_blocks
 
 if TYPE_CHECKING:
@@ -77,34 +78,34 @@ class _Parser:
     def __init__(self, source: str, columns: Sequence[str], separator: str, line: int) -> None:
         self.source, self.columns, self.separator, self.line = source, columns, separator, line
         self.schema = dict.fromkeys(columns, pl.String)
+        self.ruler = separator.join(["x"] * len(columns)) + "\n"  # Polars takes the width from the first line
 
     def pieces(self, blocks: Iterator[str]) -> Iterator[Piece]:
         rest = ""
         for block in blocks:
             text = rest + block + ("" if block.endswith("\n") or not block else "\n")
-            cells, rest = self._parse_strictly(text), ""
+            data = (self.ruler + text).encode()
+            cells, rest = self._parse_strictly(data), ""
             if cells is None:
                 cells, rest = self._parse_forgivingly(text)
             yield Piece(self.source, cells, partial(_place, cells, self.line))
-            self.line += text.count("\n") - rest.count("\n")
+            self.line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) - 1 - rest.count("\n")
         if rest:
             raise self._open_quote(0)
 
-    def _parse_strictly(self, text: str) -> pl.DataFrame | None:
+    def _parse_strictly(self, data: bytes) -> pl.DataFrame | None:
         """Parse regular CSV, quickly.
 
         All columns are read: when asked for only some, Polars passes over surplus cells, and can take the lines
         between two stray quotes for one.
         """
-        if '"' in text and (f'{self.separator} "' in text or '\n "' in text or text.startswith(' "')):
-            return None
-        # Polars takes the width from the first line.
-        ruler = self.separator.join("x" * len(self.columns))
-        data = f"{ruler}\n{text}".encode()
         try:
-            return pl.read_csv(data, has_header=False, schema=self.schema, separator=self.separator).slice(1)
-        except pl.exceptions.PolarsError:
+            cells = pl.read_csv(data, has_header=False, schema=self.schema, separator=self.separator).slice(1)
+        except POLARS_ERRORS:
             return None
+        # Polars takes a quote after a space for text.
+        padded = pl.concat(cells.get_columns())
+        return None if padded.filter(padded.str.starts_with(" ")).str.contains('^ +"').any() else cells
 
     def _parse_forgivingly(self, text: str) -> tuple[pl.DataFrame, str]:
         """Parse text with stray quotes or surplus separators, and give back a last record that is not complete."""

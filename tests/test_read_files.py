@@ -1,0 +1,217 @@
+"""Files as people save them give the same transactions, or an error that names the cause."""
+
+import gzip
+import io
+import json
+import pickle
+import sys
+
+import polars as pl
+import pytest
+import xlsxwriter
+from tables import EXPECTED, LABELS, SALES, read_rows, rows_of, save
+
+import lucrum
+from lucrum.formats.assembly import assemble
+from lucrum.formats.options import ReadOptions
+from lucrum.formats.sales import read_lines
+from lucrum.formats.tables import delimited
+
+HEADER, *LINES = SALES.splitlines(keepends=True)
+FRAME = pl.read_csv(SALES.encode(), schema_overrides={"Item": pl.String})
+EUROPEAN = FRAME.write_csv(separator=";", decimal_comma=True)
+
+SAVED = {
+    "clean": SALES,
+    "tabs": FRAME.write_csv(separator="\t"),
+    "all quoted": FRAME.write_csv(quote_style="always"),
+    "decimal commas": EUROPEAN,
+    "thousands points": EUROPEAN.replace("1250,75", "1.250,75").replace("1200", "1.200"),
+    "thousands spaces": EUROPEAN.replace("1250,75", "1\u202f250,75 €"),
+    "thousands commas": SALES.replace("1250.75", '"$1,250.75"').replace("1200", '"1,200"'),
+    "brackets": SALES.replace("-1", "(1)"),
+    "trailing minus": SALES.replace("-1", "1-"),
+    "typographic minus": SALES.replace("-1", "\u22121"),
+    "exponents": SALES.replace("1200", "1.2E+03"),
+    "cp1252": SALES.replace("3.50", "£3.50").encode("cp1252"),
+    "utf-16": SALES.encode("utf-16"),
+    "byte-order mark": SALES.encode("utf-8-sig"),
+    "decomposed accents": SALES.replace("è", "e\u0300", 1),
+    "crlf": SALES.replace("\n", "\r\n"),
+    "cr": SALES.replace("\n", "\r"),
+    "no last line end": SALES.rstrip(),
+    "gzip": gzip.compress(SALES.encode()),
+    "titles": "Sales report: March\nProduct,all\n\n" + SALES,
+    "sep line": "sep=;\n" + EUROPEAN,
+    "empty rows": SALES.replace("\n", "\n\n,,,,\n  \n"),
+    "trailing separators": HEADER + "".join(LINES).replace("\n", ",,\n"),
+    "padding": SALES.replace(",", " , ").replace("Tea ,  green", "Tea, green"),
+    "space before a quote": SALES.replace(",007", ', "007"'),
+    "header case": HEADER.upper() + "".join(LINES),
+    "totals and notes": SALES + "Total,,,1202,\n,Prices exclude VAT,,,\n",
+    "json lines": "".join(json.dumps(row) + "\n\n" for row in FRAME.to_dicts()),
+}
+
+
+@pytest.fixture(params=[20, 1 << 20], ids=["many blocks", "one block"])
+def blocks(request, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", request.param)
+
+
+def workbook(path, **sheets):
+    with xlsxwriter.Workbook(path) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    return path
+
+
+@pytest.mark.parametrize("kind", SAVED)
+def test_a_saved_file_reads_like_the_clean_one(tmp_path, kind):
+    dataset = lucrum.read(save(tmp_path, SAVED[kind], "sales.txt")).dataset
+    assert rows_of(dataset) == EXPECTED
+    assert dataset.catalog.labels.to_list() == LABELS
+    assert dataset.origin.skipped_lines == 2 * (kind == "totals and notes")
+
+
+@pytest.mark.parametrize(
+    ("line", "complaint"),
+    [
+        (",B2,x,1,2", "no transaction in column 'Order'"),
+        ("9,B2,x,,2", "no number in column 'Quantity'"),
+        ("9,B2,x,1", "no number in column 'Price'"),
+        ("9,B2,x,1,NaN", "'NaN' in column 'Price'"),
+        ("9,B2,x,1,inf", "'inf' in column 'Price' is not a number"),
+        ("9,B2,x,1,about 2", "'about 2' in column 'Price' is not a number"),
+        ("9,B2,x,1,1e30", "past what 64 bits hold"),
+        ('9,B2,x,1,"2,5"', "does not fit the decimal mark"),
+        ("9,B2,cups, large,1,2", "6 cells under a header of 5"),
+        ('9,B2,"x,1,2\n9,A1,"y",1,2', "a quote opens here"),
+        ('9,B2,"x,1,2', "a quote opens here"),
+        ("9,4.00638E+12,x,1,2", "lost digits"),
+    ],
+)
+@pytest.mark.usefixtures("blocks")
+def test_a_bad_line_is_named_by_its_true_number(tmp_path, line, complaint):
+    text = "Title\n\n" + SALES.replace("Tea, green", "Tea,\ngreen") + "\nTotal,,,,\n" + line + "\n"
+    with pytest.raises(lucrum.InputError, match=rf"sales.csv, line 11: .*{complaint}"):
+        lucrum.read(save(tmp_path, text))
+
+
+@pytest.mark.usefixtures("blocks")
+def test_stray_quotes_lose_no_lines(tmp_path):
+    path = save(tmp_path, 'order,item,note,amount\n1,a,5" disk,1\n1,b,x,2\n2,c,7" disk,3\n2,d,"two\n\nlines",4\n')
+    assert read_rows(path) == [{"a": 1, "b": 2}, {"c": 3, "d": 4}]
+
+
+@pytest.mark.parametrize("text", ["order;item;amount\n1;a;1.234\n", 'order,item,amount\n1,a,"1,234"\n'])
+def test_a_number_with_two_readings_needs_the_option(tmp_path, text):
+    path = save(tmp_path, text)
+    with pytest.raises(lucrum.InputError, match=r'line 2: .*`decimal=","`'):
+        lucrum.read(path)
+    assert {float(read_rows(path, decimal=mark)[0]["a"]) for mark in ".,"} == {1.234, 1234}
+
+
+def test_an_accent_far_down_a_windows_file(tmp_path):
+    text = "order,item,amount\n" + "1,a,1\n" * 800_000 + "2,Café,3\n"
+    assert read_rows(save(tmp_path, text.encode("cp1252"))) == [{"a": 800_000}, {"Café": 3}]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "complaint"),
+    [
+        ("a.csv", "", "empty"),
+        ("a.csv", HEADER, "no transactions"),
+        ("a.csv.gz", gzip.compress(SALES.encode())[:-20], "cut short"),
+        ("a.csv", SALES.replace("è", "e").replace("û", "u").replace("é", "e").encode("utf-16-le"), "UTF-16"),
+        ("a.parquet", "PAR1 and no more", "cannot be read as Parquet"),
+        ("a.xlsx", "PK\x03\x04", "cannot be read as a workbook"),
+        ("a.jsonl", '{"order": 1, "item": 2, "amount": 3}\n\n{"order": \n', "line 3: not a JSON object"),
+        ("a.jsonl", '{"order": 1, "item": 2, "amount": 3}\n\n{"order": 1, "item": 3}\n', "line 3: no number"),
+        ("a.csv", "order,item,amount,Amount\n1,a,2,3\n", "leave the utility open"),
+        ("a.csv", "order,item,amount,amount\n1,a,2,3\n", "2 columns are called"),
+    ],
+)
+def test_a_broken_file_says_what_is_wrong(tmp_path, name, content, complaint):
+    with pytest.raises(lucrum.InputError, match=complaint):
+        lucrum.read(save(tmp_path, content, name))
+
+
+def test_a_workbook_with_titles_and_other_sheets(tmp_path):
+    sales = [[], ["Report"], [], FRAME.columns, *FRAME.rows(), [], ["Total", None, None, None, "none"]]
+    path = workbook(tmp_path / "a.xlsx", Notes=[["Read me"]], Sales=sales, Empty=[])
+    assert read_rows(path) == read_rows(path, sheet="sales") == read_rows(path, sheet=2) == EXPECTED
+    with pytest.raises(lucrum.InputError, match="'Notes', 'Sales'"):
+        lucrum.read(path, sheet="March")
+
+
+def test_a_workbook_names_the_row_and_never_guesses_between_sheets(tmp_path):
+    sales = [[], FRAME.columns, *FRAME.rows()]
+    path = workbook(tmp_path / "a.xlsx", May=sales, June=[*sales, [7, "x", "x", 1, "free"]])
+    with pytest.raises(lucrum.InputError, match="any of 'May', 'June'"):
+        lucrum.read(path)
+    with pytest.raises(lucrum.InputError, match="sheet 'June', row 7: 'free'"):
+        lucrum.read(path, sheet="June")
+
+
+def test_numbers_beside_text_in_a_sheet_keep_their_digits(tmp_path):
+    rows = [["order", "item", "amount"], [1, 4006381333931, 1.25e-10], [1, "007", "2"], [1, 7, 3]]
+    [row] = read_rows(workbook(tmp_path / "a.xlsx", Sales=rows))
+    assert {item: float(value) for item, value in row.items()} == {"4006381333931": 1.25e-10, "007": 2, "7": 3}
+
+
+def test_an_order_split_across_files_is_one_order(tmp_path):
+    first = save(tmp_path, HEADER + LINES[0] + LINES[2], "a [1]/one.csv")
+    FRAME[[1, 3]].write_parquet(tmp_path / "a [1]/two.parquet")
+    save(tmp_path, "", "a [1]/_SUCCESS")
+    assert read_rows(first.parent) == read_rows(f"{tmp_path}/*/*.*") == EXPECTED
+    assert len(lucrum.read(first.parent).dataset.origin.files) == 2
+
+
+def test_the_two_stages_can_run_in_different_processes(tmp_path):
+    sources = [save(tmp_path, HEADER + LINES[0] + LINES[2]), FRAME[[1, 3]]]
+    parts = [pickle.loads(pickle.dumps(read_lines(source, ReadOptions()))) for source in sources]
+    assert rows_of(assemble(parts, "both")) == EXPECTED
+
+
+def test_files_that_do_not_belong_together(tmp_path):
+    save(tmp_path, "order,item,sales\n1,a,2\n", "one.csv")
+    save(tmp_path, "order,item,profit\n1,a,2\n", "two.csv")
+    with pytest.raises(lucrum.InputError, match="differ in their amounts"):
+        lucrum.read(tmp_path)
+    save(tmp_path, "1:2:2\n", "three.txt")
+    with pytest.raises(lucrum.InputError, match="differ in layout"):
+        lucrum.read(tmp_path)
+    with pytest.raises(lucrum.InputError, match="no such file"):
+        lucrum.read(tmp_path / "*.parquet")
+
+
+@pytest.mark.parametrize("kind", ["clean", "gzip", "json lines"])
+def test_standard_input(monkeypatch, kind):
+    content = SAVED[kind] if kind == "gzip" else SAVED[kind].encode()
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    assert read_rows("-") == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "options", "expected"),
+    [
+        ("a.txt", "# note, with: marks\n1 2:5:2 3\n", {}, [{1: 2, 2: 3}]),
+        ("a.csv", "1\t2:5:2\t3\n", {}, [{1: 2, 2: 3}]),
+        ("a.txt", "1:10:10\n", {}, [{1: 10}]),
+        ("a.dat", "1 2\n3\n", {}, [{1: 1, 2: 1}, {3: 1}]),
+        ("a.csv", "whole milk,tea\ntea,,\n", {"layout": "baskets"}, [{"whole milk": 1, "tea": 1}, {"tea": 1}]),
+        ("a.txt", "whole milk;tea\n", {"layout": "baskets", "separator": ";"}, [{"whole milk": 1, "tea": 1}]),
+        ("a.txt", "Printed 10:30:15\norder\titem\tamount\n1\t2\t3\n", {}, [{2: 3}]),
+        ("a.xls", "order\titem\tamount\n1\t2\t3\n", {}, [{2: 3}]),
+        ("a", "Bon;Ware;Wert\n1;2;3,5\n", {"transaction": "bon", "item": "ware", "utility": "wert*2"}, [{2: 7}]),
+    ],
+)
+def test_layouts_are_told_apart(tmp_path, name, text, options, expected):
+    assert read_rows(save(tmp_path, text, name), **options) == expected
+
+
+def test_a_table_with_unknown_headers_is_not_taken_for_baskets(tmp_path):
+    with pytest.raises(lucrum.InputError, match="no transaction column found among 'Bon', 'Ware', 'Wert'"):
+        lucrum.read(save(tmp_path, "Bon\tWare\tWert\n1\t2\t3\n", "a.txt"))

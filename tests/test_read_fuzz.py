@@ -1,0 +1,67 @@
+"""Seeded fuzzing: whatever the input, reading gives a sound data set or a one-line `LucrumError`."""
+
+import csv
+import io
+import os
+import random
+from collections import Counter
+
+import pytest
+from tables import SALES, read_rows, save
+
+import lucrum
+
+ROUNDS = int(os.environ.get("LUCRUM_FUZZ_ROUNDS", "150"))
+SCRAPS = [*'",;\t\n\r\0 .-+e()$:{}[]\\0179é', '""', "1e400", "9" * 40, "NaN", "1.234", "\ufeff", "0." + "0" * 50 + "1"]
+WORDS = """Price Quantity Item Order Description + - * / % ( ) , = < >= <> AND NOT IN BETWEEN LIKE IS NULL CASE WHEN THEN
+END 0 1 2.5 1e40 . '' 'A1' '2024-01-31' '7' ' " :: DATE year round coalesce cast AS || -- ; [ ` true""".split()  # noqa: SIM905
+SAMPLES = {
+    "a.csv": (SALES, {}),
+    "b.txt": ("order;item;amount\n1;a;1.234,5\n1;b;(2)\n2;a;3 €\n", {}),
+    "c.csv": ("TID,A,B\nT1,1,0\nT2,,2.5\n", {"layout": "wide"}),
+    "d.jsonl": ('{"order": 1, "item": "a", "amount": 2.5}\n{"order": 1, "item": 7, "amount": -1}\n', {}),
+    "e.csv": ("order,item,qty,day\n1,a,2,31/01/2024 9:30\n2,b,3,2024-02-01\n", {"utility": "qty/4", "where": "day>'2024-01-01'"}),
+}
+
+
+def complaint_about(source, **options):
+    try:
+        read_rows(source, **options)
+    except lucrum.LucrumError as error:
+        return str(error)
+    return ""
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_damaged_files(tmp_path, name):
+    rng = random.Random(name)
+    text, options = SAMPLES[name]
+    for _ in range(ROUNDS):
+        content = bytearray(text.encode())
+        for _ in range(rng.randint(1, 4)):
+            at = rng.randrange(len(content) + 1)
+            scrap = rng.choice(SCRAPS).encode() if rng.random() < 0.9 else rng.randbytes(1)
+            content[at : at + rng.choice([0, 0, 1, 1, 3, 40])] = scrap
+        assert "\n" not in complaint_about(save(tmp_path, content, name), **options), content
+
+
+@pytest.mark.parametrize("option", ["where", "utility"])
+def test_random_sql(tmp_path, option):
+    rng, path = random.Random(option), save(tmp_path, SALES)
+    for _ in range(ROUNDS):
+        sql = " ".join(rng.choices(WORDS, k=rng.randint(0, 5)))
+        sql = rng.choice(["{}", "Price {}", "Item = {}", "Price * {}"]).format(sql)
+        assert "\n" not in complaint_about(path, **{option: sql}), sql
+
+
+def test_odd_quoting_is_read_as_the_standard_library_reads_it_or_refused(tmp_path):
+    rng, agreed = random.Random(0), 0
+    for _ in range(ROUNDS):
+        notes = ["".join(rng.choices('"""x x,\n', k=rng.randint(0, 4))) for _ in range(4)]
+        text = "order,item,amount,note,end\n" + "".join(f"1,i{at},1,{note},z\n" for at, note in enumerate(notes))
+        path = save(tmp_path, text)
+        if not complaint_about(path):
+            records = list(csv.reader(io.StringIO(text), skipinitialspace=True))[1:]
+            assert read_rows(path) == [Counter(row[1] for row in records if row[2:3] == ["1"])], text
+            agreed += 1
+    assert agreed > ROUNDS // 20
