@@ -94,7 +94,7 @@ def test_an_item_takes_its_commonest_label():
 
 
 def test_a_price_table_overrides_the_lines(tmp_path):
-    prices = save(tmp_path, "Item;Name;Price;Cost\n7;Tea;2,50;1\n8;Cup;4;4,5\n9;Old;;\n7;Tea;2,5;1\n", "prices.csv")
+    prices = save(tmp_path, "Item;Name;Price;Cost\n7;Tea;2,50;1\n8;Cup;4;4,5\n9;Old;;\n7;Tea;2,50;1\n", "prices.csv")
     dataset = lucrum.read(LINES.with_columns(price=99), prices=prices, cost="cost").dataset
     assert rows_of(dataset) == [{7: 3, 8: -0.5}, {7: 4.5}]
     assert dataset.catalog.labels.to_list() == ["Tea", "Cup"]
@@ -144,7 +144,7 @@ def test_wide_frames():
     assert read_rows(frame.drop("who"), layout="wide", where="B < 0") == [{"B": -0.5, "C": 2}]
     sparse = pd.DataFrame({3: [0, 5], 10: [1, 0]}).astype(pd.SparseDtype(int, 0))
     assert read_rows(sparse, layout="wide") == [{10: 1}, {3: 5}]
-    with pytest.raises(lucrum.InputError, match="row 1: 'x' in column 'who' is not a number.*`transaction`"):
+    with pytest.raises(lucrum.InputError, match=r"row 1: 'x' in column 'who' is not a number.*`transaction`"):
         lucrum.read(frame, layout="wide")
 
 

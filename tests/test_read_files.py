@@ -32,6 +32,7 @@ SAVED = {
     "brackets": SALES.replace("-1", "(1)"),
     "trailing minus": SALES.replace("-1", "1-"),
     "typographic minus": SALES.replace("-1", "\u22121"),
+    "percent": SALES.replace("0.1", "10%"),
     "exponents": SALES.replace("1200", "1.2E+03"),
     "cp1252": SALES.replace("3.50", "£3.50").encode("cp1252"),
     "utf-16": SALES.encode("utf-16"),
@@ -53,9 +54,10 @@ SAVED = {
 }
 
 
-@pytest.fixture(params=[20, 1 << 20], ids=["many blocks", "one block"])
+@pytest.fixture(params=[48, 1 << 20], ids=["many blocks", "one block"])
 def blocks(request, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", request.param)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", request.param)
+    monkeypatch.setattr("lucrum.formats.blocks._LARGEST_BLOCK", request.param)
 
 
 def workbook(path, **sheets):
@@ -159,6 +161,12 @@ def test_numbers_beside_text_in_a_sheet_keep_their_digits(tmp_path):
     rows = [["order", "item", "amount"], [1, 4006381333931, 1.25e-10], [1, "007", "2"], [1, 7, 3]]
     [row] = read_rows(workbook(tmp_path / "a.xlsx", Sales=rows))
     assert {item: float(value) for item, value in row.items()} == {"4006381333931": 1.25e-10, "007": 2, "7": 3}
+
+
+def test_a_true_number_beside_decimal_commas_is_not_taken_for_thousands(tmp_path):
+    rows = [["order", "item", "amount"], [1, "a", 1.234], [1, "b", "2,5"]]
+    with pytest.raises(lucrum.InputError, match=r"row 2: '1\.234'"):
+        lucrum.read(workbook(tmp_path / "a.xlsx", Sales=rows))
 
 
 def test_an_order_split_across_files_is_one_order(tmp_path):

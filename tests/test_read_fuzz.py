@@ -13,14 +13,17 @@ import lucrum
 
 ROUNDS = int(os.environ.get("LUCRUM_FUZZ_ROUNDS", "150"))
 SCRAPS = [*'",;\t\n\r\0 .-+e()$:{}[]\\0179é', '""', "1e400", "9" * 40, "NaN", "1.234", "\ufeff", "0." + "0" * 50 + "1"]
-WORDS = """Price Quantity Item Order Description + - * / % ( ) , = < >= <> AND NOT IN BETWEEN LIKE IS NULL CASE WHEN THEN
-END 0 1 2.5 1e40 . '' 'A1' '2024-01-31' '7' ' " :: DATE year round coalesce cast AS || -- ; [ ` true""".split()  # noqa: SIM905
+WORDS = """Price Quantity Item Order Description + - * / % ( ) , = < >= <> AND NOT IN BETWEEN LIKE IS NULL CASE WHEN
+THEN END 0 1 2.5 1e40 . '' 'A1' '2024-01-31' '7' ' " :: DATE year round coalesce cast AS || -- ; [ ` true""".split()  # noqa: SIM905
 SAMPLES = {
     "a.csv": (SALES, {}),
     "b.txt": ("order;item;amount\n1;a;1.234,5\n1;b;(2)\n2;a;3 €\n", {}),
     "c.csv": ("TID,A,B\nT1,1,0\nT2,,2.5\n", {"layout": "wide"}),
     "d.jsonl": ('{"order": 1, "item": "a", "amount": 2.5}\n{"order": 1, "item": 7, "amount": -1}\n', {}),
-    "e.csv": ("order,item,qty,day\n1,a,2,31/01/2024 9:30\n2,b,3,2024-02-01\n", {"utility": "qty/4", "where": "day>'2024-01-01'"}),
+    "e.csv": (
+        "order,item,qty,day\n1,a,2,31/01/2024 9:30\n2,b,3,2024-02-01\n",
+        {"utility": "qty/4", "where": "day>'2024-01-01'"},
+    ),
 }
 
 

@@ -57,7 +57,7 @@ def source(request, tmp_path):
         ("month(Date) = 1 AND EXTRACT(year FROM Date) = 2011", [1, 2]),
         ("CAST(Date AS DATE) = '2011-01-02'", [1]),
         ("date(Date) > '2011-01-02'", [2, 3]),
-        ("Date LIKE '2011-01%'", [1, 2]),
+        ("Date::date IN ('2011-01-02', '2011-02-01')", [1, 3]),
     ],
 )
 def test_where(source, where, items):

@@ -76,10 +76,12 @@ def _read_files(files: list[File], pattern: str, options: ReadOptions) -> Datase
     if len(layouts) > 1:
         examples = " and ".join(f"{name_of(file)} is {layout}" for layout, file in layouts.items())
         raise InputError(f"{pattern}: the files differ in layout ({examples}); narrow the pattern, or set `layout`")
-    if "spmf" in layouts or ("baskets" in layouts and options.separator is None):
+    if "spmf" in layouts or "baskets" in layouts:
         layout: Literal["spmf", "baskets"] = "spmf" if "spmf" in layouts else "baskets"
         options.refuse_unused(layout)
-        return read_spmf(files, layout=layout, encoding=options.encoding)
+        return read_spmf(
+            files, layout=layout, encoding=options.encoding, separator=options.separator, decimal=options.decimal
+        )
     if len(files) > 1 and isinstance(options.prices, str | os.PathLike):
         # The price table may lie in the folder of the lines.
         apart = {file.resolve() for file in find_files(options.prices) if isinstance(file, Path)}

@@ -7,13 +7,15 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
-from lucrum.arrays import MAX_TOTAL, Ints, Rows, code_type, cut_evenly, offsets_of
+from lucrum.arrays import Ints, Rows, code_type, cut_evenly, offsets_of
 from lucrum.dataset import Catalog, Dataset, Origin
 from lucrum.errors import InputError
 from lucrum.formats.cells import places_in
 from lucrum.formats.grouping import merge_repeats, place_runs
 from lucrum.formats.headers import squeezed
+from lucrum.formats.joining import join_origins, unite_ids
 from lucrum.formats.lines import Batch, Census, Lines, join_ids, take_census
+from lucrum.formats.units import fitting_decimals, gains_and_losses, narrowed, utility_type
 
 _LINES_A_CALL = 1 << 22
 _AMOUNT_ROLES = ("utility", "quantity", "price", "cost")
@@ -22,51 +24,39 @@ _AMOUNT_ROLES = ("utility", "quantity", "price", "cost")
 def assemble(parts: Sequence[Lines], name: str) -> Dataset:
     """One data set. Lines with the same key are one transaction, whichever part they are in."""
     censuses = [take_census(part) for part in parts]
-    origin = join_origins([part.origin for part in parts], name)
+    origin = common_origin([part.origin for part in parts], name)
     batches = [batch for part in parts for batch in part.batches]
     if not batches and (origin.files or origin.filtered_lines or origin.skipped_lines):
         reason = "no line meets `where`" if origin.filtered_lines else "there are no transactions in it"
         raise InputError(f"{name}: {reason}")
-    most = choose_decimals(censuses, name)
+    most = choose_decimals(censuses)
     batches = [replace(batch, amounts=batch.amounts.rounded_to(most)) for batch in batches]
     # Once a stray 1e-16 is rounded away, two decimals may be all that is left.
     decimals = max((batch.amounts.decimals for batch in batches), default=0)
     return build_dataset(batches, choose_catalog(censuses), decimals, origin)
 
 
-def join_origins(origins: Sequence[Origin], name: str) -> Origin:
+def common_origin(origins: Sequence[Origin], name: str) -> Origin:
     """What was done to all the sources together. A sum of one file's sales and another's profits would mean nothing."""
     for origin in origins:
         if _amount_columns(origin) != _amount_columns(origins[0]):
             both = " and ".join(f"{one.name} has {_amount_columns(one)}" for one in (origins[0], origin))
             raise InputError(f"{name}: the files differ in their amounts ({both}); give the columns the same names")
-    return Origin(
-        name,
-        files=tuple(dict.fromkeys(file for origin in origins for file in origin.files)),
-        columns=origins[0].columns,
-        skipped_lines=sum(origin.skipped_lines for origin in origins),
-        filtered_lines=sum(origin.filtered_lines for origin in origins),
-    )
+    return replace(join_origins(origins), name=name)
 
 
 def choose_catalog(censuses: Sequence[Census]) -> Catalog:
     """The items of all sources. Ids are integers if all are written as plain integers."""
-    ids = join_ids([census.ids for census in censuses]).unique()
-    integers = ids.cast(pl.Int64, strict=False)
-    ids = (integers if integers.cast(ids.dtype).equals(ids) else ids).sort().rename("")
+    ids = unite_ids([census.ids for census in censuses])[0].rename("")
     counts = [census.labels for census in censuses if census.labels is not None]
     return Catalog(ids, _commonest_labels(ids.cast(pl.String), pl.concat(counts)) if counts else None)
 
 
-def choose_decimals(censuses: Sequence[Census], name: str) -> int:
+def choose_decimals(censuses: Sequence[Census]) -> int:
     """As many decimals as the amounts have, or else the most at which their total fits in 64 bits."""
     needed = max(census.decimals for census in censuses)
-    magnitude, lines = sum(census.magnitude for census in censuses), sum(census.lines for census in censuses)
-    for decimals in range(needed, -1, -1):
-        # Rounding adds at most half a unit to each line.
-        if magnitude * 10**decimals + Fraction(lines if decimals < needed else 0, 2) <= MAX_TOTAL:
-            return decimals
-    raise InputError(f"{name}: the utilities add up to more than 64 bits hold ({MAX_TOTAL:,}); use a larger unit")
+    total = int(sum(census.magnitude for census in censuses) * 10**needed)
+    return fitting_decimals(total, needed, sum(census.lines for census in censuses))
 
 
 def build_dataset(batches: Sequence[Batch], catalog: Catalog, decimals: int, origin: Origin) -> Dataset:
@@ -78,8 +68,8 @@ def build_dataset(batches: Sequence[Batch], catalog: Catalog, decimals: int, ori
     ends = offsets_of(lengths)
     # Repeats are added in place, so the type must hold a row in which every line is the same item.
     largest = max((_largest(batch, decimals) for batch in batches), default=0)
-    utility_type = np.int32 if largest * int(lengths.max(initial=0)) < 2**31 else np.int64
-    rows = Rows(np.zeros_like(ends), np.empty(ends[-1], code_type(len(catalog))), np.empty(ends[-1], utility_type))
+    kind = utility_type(largest * int(lengths.max(initial=0)))
+    rows = Rows(np.zeros_like(ends), np.empty(ends[-1], code_type(len(catalog))), np.empty(ends[-1], kind))
     cursors = ends[:-1].copy()
     for batch, numbers in zip(batches, owners, strict=True):
         places = np.empty(len(batch.items), np.int64)
@@ -89,7 +79,7 @@ def build_dataset(batches: Sequence[Batch], catalog: Catalog, decimals: int, ori
     rows = _merged(rows, ends, len(catalog))
     rounded = any(batch.amounts.rounded or batch.amounts.decimals > decimals for batch in batches)
     origin = replace(origin, merged_lines=int(ends[-1]) - len(rows.items), rounded=rounded)
-    return Dataset(rows, catalog, decimals, *_gains_and_losses(rows.utilities), origin)
+    return Dataset(rows, catalog, decimals, *gains_and_losses(rows.utilities), origin)
 
 
 def _amount_columns(origin: Origin) -> str:
@@ -132,9 +122,9 @@ def _number_keys(frames: Sequence[pl.DataFrame]) -> Ints:
     return joined.select("number").collect().to_series().to_numpy()
 
 
-def _largest(batch: Batch, decimals: int) -> Fraction:
+def _largest(batch: Batch, decimals: int) -> int:
     """A bound on the units of a batch at another scale."""
-    return batch.amounts.largest() * Fraction(10) ** (decimals - batch.amounts.decimals) + 1
+    return int(batch.amounts.largest() * Fraction(10) ** (decimals - batch.amounts.decimals)) + 1
 
 
 def _codes(catalog: Catalog, ids: pl.Series) -> Ints:
@@ -145,13 +135,4 @@ def _merged(rows: Rows, ends: Ints, item_count: int) -> Rows:
     latest = np.full(item_count, -1, np.int64)
     for some in cut_evenly(ends, len(rows.items) // _LINES_A_CALL + 1):
         merge_repeats(rows, ends, some.start, some.stop, latest)
-    utilities = rows.utilities[: rows.offsets[-1]]
-    if utilities.dtype == np.int64 and max(utilities.max(initial=0), -utilities.min(initial=0)) < 2**31:
-        utilities = utilities.astype(np.int32)
-    return Rows(rows.offsets, rows.items[: rows.offsets[-1]], utilities)
-
-
-def _gains_and_losses(utilities: Ints) -> tuple[int, int]:
-    parts = [utilities[start : start + _LINES_A_CALL] for start in range(0, len(utilities), _LINES_A_CALL)]
-    losses = -sum(int(part.clip(max=0).sum(dtype=np.int64)) for part in parts if part.min() < 0)
-    return sum(int(part.sum(dtype=np.int64)) for part in parts) + losses, losses
+    return Rows(rows.offsets, rows.items[: rows.offsets[-1]], narrowed(rows.utilities[: rows.offsets[-1]]))

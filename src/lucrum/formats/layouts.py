@@ -3,14 +3,15 @@
 import re
 
 from lucrum.errors import InputError
+from lucrum.formats.blocks import PADDING, read_blocks
 from lucrum.formats.headers import count_known
 from lucrum.formats.options import ReadOptions
 from lucrum.formats.sources import File, kind_of, name_of
-from lucrum.formats.text import text_blocks
+from lucrum.formats.spmf_lines import first_row
 
-_NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
-_SPMF_LINE = re.compile(rf"[^:]*:\s*{_NUMBER}\s*:\s*{_NUMBER}(?:\s+{_NUMBER})*\s*(?::[^:]*)?")
-_TIME_OF_DAY = re.compile(r"\b\d\d?:\d\d:\d\d(?:\s*$|[.+-])")
+_SAMPLE_BYTES, _SAMPLE_LINES = 2048, 30
+_NUMBER = r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?"
+_SPMF_LINE = re.compile(rf"[^:]*:\s*{_NUMBER}\s*:\s*[-+\d.][-+\d.,;|eE\s]*(?::[^:]*)?")
 _INTEGERS = re.compile(r"[\d\s]+")
 _SEPARATORS = re.compile(r"[,;\t|]")
 
@@ -27,30 +28,33 @@ def layout_of(file: File, options: ReadOptions) -> str:
     lines = first_lines(file, options.encoding)
     if not lines:
         return "long" if kind == "csv" or options.imply_table else "spmf"
-    if _SPMF_LINE.fullmatch(lines[0]) and not _TIME_OF_DAY.search(lines[0]):
+    # One line is not enough: a title that ends with the time of day looks the same.
+    if all(_SPMF_LINE.fullmatch(line) for line in lines[:5]):
         return "spmf"
     if options.imply_table:
         return "long"
-    if all(_INTEGERS.fullmatch(line) for line in lines[:3]):
+    if all(_INTEGERS.fullmatch(line) for line in lines):
         return "baskets"
-    if kind == "csv" or lines[0].startswith("{") or _has_header(lines):
+    if lines[0].startswith("{") or _has_header(lines):
         return "long"
-    if ":" in lines[0]:
-        return "spmf"
-    return "long" if "," in lines[0] or ";" in lines[0] else "baskets"
+    if _SPMF_LINE.fullmatch(lines[0]) or (kind != "csv" and any(":" in line for line in lines)):
+        return "spmf"  # with a bad line, which its reader will name
+    return "long" if kind == "csv" or "," in lines[0] or ";" in lines[0] else "baskets"
 
 
 def first_lines(file: File, encoding: str | None) -> list[str]:
     """The first few lines that are neither blank nor comments."""
-    for block in text_blocks(file, encoding, 4096):
-        if lines := [line for line in map(str.strip, block.split("\n")) if line and line[0] not in "#%@"]:
-            return lines
+    for text, _ in read_blocks(file, encoding):
+        if (start := first_row(text)) is not None:
+            stop = text.find(b"\n", start + _SAMPLE_BYTES)
+            lines = text[start : stop if stop > 0 else -len(PADDING)].decode("utf-8-sig", "replace").splitlines()
+            return [line for line in map(str.strip, lines[:_SAMPLE_LINES]) if line and line[0] not in "#%@"]
     return []
 
 
 def _has_header(lines: list[str]) -> bool:
     """Whether a line has well-known column names, or words stand above a column of numbers."""
-    rows = [_SEPARATORS.split(line) for line in lines[:30]]
+    rows = [_SEPARATORS.split(line) for line in lines]
     if any(count_known(row) >= 2 for row in rows):
         return True
     if len(rows) < 2 or len(rows[0]) < 2 or any(len(row) != len(rows[0]) for row in rows):

@@ -46,7 +46,7 @@ def _flatten(rows: Iterator[Any], source: str) -> Iterator[_Flattened]:
                 problem = f"{kind.__name__} where a mapping of items to utilities should be, such as {{'tea': 3}}"
                 raise InputError(f"{source}, transaction {first + kinds.index(kind)}: {problem}")
         mappings = {kind for kind in set(kinds) if issubclass(kind, Mapping) or hasattr(kind, "items")}
-        some = [dict(row) if type(row) in mappings - {dict} else row for row in some] if mappings - {dict} else some
+        some = [dict(row.items()) if type(row) in mappings else row for row in some] if mappings - {dict} else some
         values = (row.values() if type(row) is dict else [1] * len(row) for row in some)
         items, utilities = id_column(list(chain.from_iterable(some))), number_column(list(chain.from_iterable(values)))
         lengths = np.fromiter(map(len, some), np.int64, len(some))
@@ -64,8 +64,8 @@ def _read(prices: Prices | None, flattened: _Flattened, evaluator: Evaluator) ->
     cells, amounts = read_ids(piece, "item"), evaluator.notation.read(piece, ["utility"])["utility"]
     if (lacking := cells.is_null() | amounts.units.is_null()).any():
         row = lacking.arg_true()[0]
-        item, utility = piece.cells.row(row)
-        raise piece.error(row, f"{item!r}: {utility} is not an item with a number")
+        problem = "an item is not a name or number" if cells[row] is None else f"item {cells[row]!r} has no utility"
+        raise piece.error(row, f"{problem}; correct it, or leave it out")
     ids, codes = distinct(cells)
     ids = check_ids(piece, "item", ids)
     if prices:

@@ -21,8 +21,9 @@ _REWRITES = (
     (r"^\(\s*(.*?)\s*\)$", "-${1}"),
     (r"^(.+?)\s*-$", "-${1}"),
     (r"^-\s+", "-"),
+    (r"\s*%$", "e-2"),
 )
-_TWO_WAYS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_TWO_WAYS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}(?:e-2)?$"
 _OTHER = {".": ",", ",": "."}
 
 
@@ -81,9 +82,12 @@ class Notation:
         """A column's own mark, or else the one that the other columns agree on. None if it matters and is open."""
         shown = set(self.marks.values())
         mark = self.given or self.marks.get(column) or (shown.pop() if len(shown) == 1 else None)
-        if mark is not None:
+        # In a sheet, true numbers can stand among text with decimal commas, and they come with points.
+        if mark is not None and (self.given or mark == "." or not self.points_expected):
             return mark
         doubtful = values.filter(values.str.contains(_TWO_WAYS))
+        if mark is not None:
+            return None if doubtful.str.contains(".", literal=True).any() else mark
         if doubtful.is_empty():
             return "."
         return self.marks.setdefault(column, ".") if self.points_expected and _is_plain(doubtful) else None
@@ -99,10 +103,15 @@ class Notation:
             return
         row = unreadable.arg_true()[0]
         cell, mark = text.slice(row, 1), self.given or self.marks.get(column, ".")
-        problem = "is not a number; correct it, or leave the line out with `where`"
-        if 10**MAX_WHOLE_DIGITS <= abs(cell.cast(pl.Float64, strict=False)[0] or 0) < float("inf"):
+        remedy = (
+            "if it is the row's id, name the column in `transaction`"
+            if piece.heading
+            else "leave the line out with `where`"
+        )
+        problem, has_digits = f"is not a number; correct it, or {remedy}", cell.str.contains("[0-9]")[0]
+        if has_digits and abs(cell.cast(pl.Float64, strict=False)[0] or 0) >= 10**MAX_WHOLE_DIGITS:
             problem = "is past what 64 bits hold; use a larger unit"
-        elif cell.str.contains(_written_with(_OTHER[mark]))[0] and cell.str.contains("[0-9]")[0]:
+        elif has_digits and cell.str.contains(_written_with(_OTHER[mark]))[0]:
             problem = f"does not fit the decimal mark {mark!r}; correct it, or name the mark with `decimal`"
         raise piece.error(row, f"{piece.quote(row, column)} {problem}")
 

@@ -21,11 +21,12 @@ _TEXTS = (
     "decimal",
     "encoding",
 )
-_FOR_LINES = ("item", "utility", "quantity", "label")
-_FOR_TABLES = (*_FOR_LINES, "transaction", "price", "cost", "prices", "where", "sheet", "separator", "decimal")
+_FOR_LINES = ("utility", "quantity")
+_FOR_PRICES = ("item", "price", "cost", "label")
+_FOR_TABLES = (*_FOR_LINES, *_FOR_PRICES, "transaction", "prices", "where", "sheet")
 _UNUSED = {
     "spmf": _FOR_TABLES,
-    "baskets": tuple(name for name in _FOR_TABLES if name != "separator"),
+    "baskets": _FOR_TABLES,
     "frame": ("layout",),
     "wide": _FOR_LINES,
     "mappings": (*_FOR_LINES, "transaction", "where", "sheet", "layout"),
@@ -76,12 +77,12 @@ class ReadOptions:
     @property
     def names(self) -> list[str]:
         """Whatever may be the name of a column."""
-        return [*self.keys, *(getattr(self, name) for name in self.given((*_FOR_LINES, "price", "cost")))]
+        return [*self.keys, *(getattr(self, name) for name in self.given((*_FOR_LINES, *_FOR_PRICES)))]
 
     @property
     def imply_table(self) -> bool:
-        """Whether an option is given that only a table can use."""
-        return bool(self.given(_FOR_TABLES))
+        """Whether an option is given that speaks for a table."""
+        return bool(self.given((*_FOR_TABLES, "separator", "decimal")))
 
     def given(self, names: Sequence[str]) -> list[str]:
         """Those of these options that are given."""
@@ -89,5 +90,8 @@ class ReadOptions:
 
     def refuse_unused(self, layout: str) -> None:
         """An option that would be ignored is a mistake, and the answer would not be the one asked for."""
-        if unused := self.given(_UNUSED.get(layout, ())):
+        unused = self.given(_UNUSED.get(layout, ()))
+        if layout in ("wide", "mappings") and self.prices is None:
+            unused += self.given(_FOR_PRICES)
+        if unused:
             raise QueryError(f"`{unused[0]}` does not apply to {layout} input; leave it out")

@@ -76,6 +76,8 @@ def read_prices(options: ReadOptions) -> Prices | None:
     if options.utility is None and price is None:
         price = picker.need("price", picker.free()[0] if len(picker.free()) == 1 else None, ())
     labels = [headers.lookup(table.columns, options.label, table.source)] if options.label else []
+    if options.layout == "wide":
+        picker.named("label", options.label)  # it can be nowhere else
     label = next(iter(labels or picker.fitting(headers.PRICE_LABEL)), None)
 
     piece = _whole(table)

@@ -11,7 +11,6 @@ from lucrum.formats.options import ReadOptions
 from lucrum.formats.prices import Prices
 from lucrum.formats.sources import File, name_of
 from lucrum.formats.tables import open_table
-from lucrum.formats.tables.delimited import split_baskets
 from lucrum.formats.tables.frames import is_frame
 from lucrum.formats.wide import read_wide
 
@@ -23,8 +22,6 @@ def read_lines(source: Any, options: ReadOptions, prices: Prices | None = None) 
     if not is_file and not is_frame(source):
         options.refuse_unused("mappings")
         return read_mappings(source, options, prices, origin)
-    if is_file and options.layout == "baskets":
-        return read_mappings(split_baskets(source, options), options, prices, origin)
     options.refuse_unused("frame" if options.layout in ("spmf", "baskets") else options.layout or "long")
     read = read_wide if options.layout == "wide" else read_long
     return read(open_table(source, options), options, prices, origin)

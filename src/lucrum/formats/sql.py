@@ -31,7 +31,7 @@ _EQUALITY, _ORDER = _words("= == <> != in"), _words("< <= > >= between")
 _ARITHMETIC = _words("+ - * / %")
 _MATCHING = _words("like ilike rlike regexp || ~ !~")
 _DATE_TYPES = _words("date timestamp datetime")
-_DATE_FUNCTIONS = _DATE_TYPES | _words("year quarter month week day hour minute extract date_part strftime dayofweek")
+_DATE_FUNCTIONS = _words("year quarter month week day hour minute extract date_part strftime dayofweek")
 _TEXT_FUNCTIONS = _words("upper lower left right substr substring length trim ltrim rtrim starts_with ends_with")
 _TEXT_FUNCTIONS |= _words("concat replace regexp_like strpos split_part strptime")
 # A table is read in pieces, so these would see only a part of it.
@@ -98,6 +98,13 @@ class Statement:
         before, after = self._word(at - 1), self._word(at + 1 + (self._word(at + 1) == "not"))
         function = self._word(at - 2) if before == "(" else ""
         cast = self._word(at + 2) if after in ("as", "::") else ""
+        if function in _DATE_TYPES or function == "strptime" or cast in _DATE_TYPES:
+            self._match_converted(at, after == "::", tokens)
+        if function in _DATE_TYPES:
+            if after != ")":
+                return "text"  # a format follows
+            tokens[at - 2] = ""  # Polars' own function takes only text
+            return "day" if function == "date" else "time"
         if after in _MATCHING or before == "||" or function in _TEXT_FUNCTIONS:
             return "text"
         if function in _DATE_FUNCTIONS or cast in _DATE_TYPES or before == "from" or self._is_date_argument(at):
@@ -108,6 +115,12 @@ class Statement:
         if not literals:
             return "number" if self.option == "utility" and not comparison and after != "is" else natural
         return self._match(self.mentions[at], natural, comparison in _ORDER, literals, tokens)
+
+    def _match_converted(self, at: int, postfix: bool, tokens: list[str]) -> None:
+        """Make dates of the literals that a converted mention, such as DATE(x) or x::DATE, is compared with."""
+        end = at + 2 if postfix else next((end for end in range(at, len(tokens)) if tokens[end] == ")"), at)
+        if literals := self._compared_with(end)[1]:
+            self._match(self.mentions[at], "time", True, literals, tokens)
 
     def _is_date_argument(self, at: int) -> bool:
         return self._word(at - 1) == "," and self._word(at - 4) == "date_part"
@@ -152,7 +165,10 @@ class Statement:
                     tokens[at] = self.tokens[at].strip("'")
                 return "number"
         for at in literals:
-            tokens[at] = self.tokens[at] if self.tokens[at].startswith("'") else f"'{self.tokens[at]}'"
+            if self._word(at - 1) == "-":
+                tokens[at - 1 : at + 1] = "", f"'-{self.tokens[at]}'"
+            elif not self.tokens[at].startswith("'"):
+                tokens[at] = f"'{self.tokens[at]}'"
         return "text"
 
     def _date_literal(self, literal: str, kind: Kind) -> str:

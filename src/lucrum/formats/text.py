@@ -1,57 +1,67 @@
-"""Files as text, a block of lines at a time."""
+"""Files as UTF-8 text, in blocks of whole lines that each end with a line feed."""
 
-import gzip
-import io
-import zlib
+import codecs
 from collections.abc import Iterator
+from contextlib import suppress
 
-from lucrum.errors import InputError, QueryError
-from lucrum.formats.sources import File, first_bytes, name_of, reporting
+from lucrum.errors import InputError
+from lucrum.formats.blocks import PADDING, read_blocks
+from lucrum.formats.sources import File, name_of
 
-_WINDOWS_ENCODINGS = ["utf_16", "utf_32", *(f"cp{page}" for page in (*range(1250, 1258), 932, 949, 950)), "gb18030"]
+_WINDOWS_ENCODINGS = [*(f"cp{page}" for page in (*range(1250, 1258), 932, 949, 950)), "gb18030"]
+_CLEAR_LEAD = 0.2  # in the detector's measure, from 0 to 1, of how much a text looks like some language
+
+
+def utf8_blocks(file: File, encoding: str | None, size: int) -> Iterator[bytes]:
+    """A file's text, at least `size` bytes at a time. The first block that is not ASCII settles the encoding."""
+    codec = "utf-8" if encoding else None  # what is given, `read_blocks` has already recoded
+    for block in _joined(file, encoding, size):
+        if block.isascii():
+            yield block
+            continue
+        try:
+            codec, recoded = _as_utf8(block, codec)
+        except UnicodeError:
+            remedy = 'name its encoding, as in `encoding="cp1252"`'
+            raise InputError(f"{name_of(file)}: the text is not in one known encoding; {remedy}") from None
+        yield recoded
 
 
 def text_blocks(file: File, encoding: str | None, size: int) -> Iterator[str]:
-    """Whole lines, about `size` characters at a time, unpacked and decoded, each line end as a line feed."""
-    given = 0
-    with reporting(name_of(file)):
-        try:
-            try:
-                for block in _decoded(file, encoding or "utf-8", size, 0):
-                    # Only ASCII reads the same in the encoding that a later block may turn out to have.
-                    given = given + len(block) if given >= 0 and block.isascii() else -1
-                    yield block
-            except UnicodeDecodeError as error:
-                guess = None if encoding or given < 0 else _guess_encoding(error.object)
-                if guess is None:
-                    raise
-                yield from _decoded(file, guess, size, given)
-        except UnicodeError:
-            problem = f"the text is not {encoding or 'UTF-8'} throughout"
-            raise InputError(f'{name_of(file)}: {problem}; name its encoding, as in `encoding="cp1252"`') from None
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            raise InputError(f"{name_of(file)}: the gzip file is damaged or cut short; fetch it again") from None
-        except LookupError:
-            raise QueryError(f"`encoding` must name a text encoding, such as cp1252, not {encoding!r}") from None
+    """The same blocks, decoded."""
+    return map(bytes.decode, utf8_blocks(file, encoding, size))
 
 
-def _decoded(file: File, encoding: str, size: int, start: int) -> Iterator[str]:
-    with io.BytesIO(file) if isinstance(file, bytes) else file.open("rb") as raw:
-        packed = first_bytes(file).startswith(b"\x1f\x8b")
-        with io.TextIOWrapper(gzip.GzipFile(fileobj=raw) if packed else raw, encoding) as text:
-            for skipped in range(0, start, size):
-                text.read(min(size, start - skipped))
-            while block := text.read(size):
-                yield (block + text.readline()).removeprefix("\ufeff")
+def _joined(file: File, encoding: str | None, size: int) -> Iterator[bytes]:
+    blocks = (memoryview(block.text)[: -len(PADDING)] for block in read_blocks(file, encoding))
+    for first in blocks:
+        parts = [first]
+        while sum(map(len, parts)) < size and (more := next(blocks, None)):
+            parts.append(more)
+        text = b"".join(parts).removeprefix(codecs.BOM_UTF8)
+        yield text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
 
 
-def _guess_encoding(sample: bytes) -> str | None:
-    """The likeliest encoding. A few accents fit many equally well, and Western European is then the commonest."""
+def _as_utf8(block: bytes, codec: str | None) -> tuple[str, bytes]:
+    if codec is None:
+        with suppress(UnicodeError):
+            return _as_utf8(block, "utf-8")
+        codec = _guess_encoding(b"\n".join(line for line in block.split(b"\n") if not line.isascii()))
+    text = block.decode(codec)
+    return codec, block if codec == "utf-8" else text.encode()
+
+
+def _guess_encoding(sample: bytes) -> str:
+    """A few accents fit many encodings about equally well, and Western European is then the likeliest."""
     from charset_normalizer import from_bytes
 
     matches = from_bytes(sample, cp_isolation=_WINDOWS_ENCODINGS)
     best = matches.best()
-    if best is None:
-        return None
-    western = any("cp1252" in match.could_be_from_charset and match.chaos <= best.chaos for match in matches)
-    return "cp1252" if western and not best.coherence else best.encoding
+    if best is None or any(
+        "cp1252" in match.could_be_from_charset
+        and match.chaos <= best.chaos
+        and match.coherence + _CLEAR_LEAD >= best.coherence
+        for match in matches
+    ):
+        return "cp1252"
+    return best.encoding

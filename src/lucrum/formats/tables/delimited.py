@@ -15,14 +15,14 @@ from lucrum.errors import InputError
 from lucrum.formats.headers import distinct_names
 from lucrum.formats.options import ReadOptions
 from lucrum.formats.sources import File, name_of
-from lucrum.formats.tables.table import BLOCK_CHARACTERS, HEAD_ROWS, POLARS_ERRORS, Piece, Table, find_header, reading
-from lucrum.formats.text import text_blocks
+from lucrum.formats.tables.table import BLOCK_BYTES, HEAD_ROWS, POLARS_ERRORS, Piece, Table, find_header
+from lucrum.formats.text import utf8_blocks
 
 if TYPE_CHECKING:
     from _csv import Reader
 
 _SEPARATORS = ",;\t|"
-_HEAD_CHARACTERS = 1 << 15
+_HEAD_BYTES = 1 << 15
 # Ends the text that the forgiving parser gets: a record that swallows it has a quote still open.
 _END = "\0\n"
 
@@ -30,9 +30,9 @@ _END = "\0\n"
 def open_delimited(file: File, options: ReadOptions) -> Table:
     """Find the separator and the header, below any titles."""
     source = name_of(file)
-    blocks = text_blocks(file, options.encoding, BLOCK_CHARACTERS)
-    text = next(blocks, "")
-    head = text[: text.find("\n", _HEAD_CHARACTERS) + 1 or None]
+    blocks = utf8_blocks(file, options.encoding, BLOCK_BYTES)
+    text = next(blocks, b"")
+    head = text[: text.find(b"\n", _HEAD_BYTES) + 1 or None].decode()
     if not head.strip():
         raise InputError(f"{source}: the file is empty")
     if "\0" in head.partition("\n")[0]:
@@ -43,19 +43,9 @@ def open_delimited(file: File, options: ReadOptions) -> Table:
     # Decimal commas split the rows of a file with semicolons, but not its header.
     separator = max(found, key=lambda mark: found[mark].likelihood)
     cells, lines_above = heads[separator][found[separator].row]
-    body = "".join(text.split("\n", lines_above)[lines_above:])
+    body = b"".join(text.split(b"\n", lines_above)[lines_above:])
     parser = _Parser(source, distinct_names(cells), separator, lines_above + 1)
     return Table(source, parser.columns, lambda _: parser.pieces(chain([body], blocks)), separator == ",")
-
-
-def split_baskets(file: File, options: ReadOptions) -> Iterator[list[str]]:
-    """The cells of each line of a file without a header, such as "milk,bread"."""
-    options.refuse_unused("baskets")
-    with reading(name_of(file), "baskets", csv.Error):
-        lines = chain.from_iterable(map(io.StringIO, text_blocks(file, options.encoding, BLOCK_CHARACTERS)))
-        for cells in csv.reader(lines, delimiter=options.separator or ",", skipinitialspace=True, strict=True):
-            if items := list(filter(str.strip, cells)):
-                yield items
 
 
 def _records(text: str, separator: str) -> "Reader":
@@ -78,27 +68,27 @@ class _Parser:
     def __init__(self, source: str, columns: Sequence[str], separator: str, line: int) -> None:
         self.source, self.columns, self.separator, self.line = source, columns, separator, line
         self.schema = dict.fromkeys(columns, pl.String)
-        self.ruler = separator.join(["x"] * len(columns)) + "\n"  # Polars takes the width from the first line
+        self.ruler = separator.join(["x"] * len(columns)).encode() + b"\n"  # Polars takes the width from the first line
 
-    def pieces(self, blocks: Iterator[str]) -> Iterator[Piece]:
-        rest = ""
+    def pieces(self, blocks: Iterator[bytes]) -> Iterator[Piece]:
+        rest = b""
         for block in blocks:
-            text = rest + block + ("" if block.endswith("\n") or not block else "\n")
-            data = (self.ruler + text).encode()
-            cells, rest = self._parse_strictly(data), ""
+            text = rest + block
+            cells, rest = self._parse_strictly(text), b""
             if cells is None:
-                cells, rest = self._parse_forgivingly(text)
+                cells, rest = self._parse_forgivingly(text.decode())
             yield Piece(self.source, cells, partial(_place, cells, self.line))
-            self.line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) - 1 - rest.count("\n")
+            self.line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))) - rest.count(b"\n")
         if rest:
             raise self._open_quote(0)
 
-    def _parse_strictly(self, data: bytes) -> pl.DataFrame | None:
+    def _parse_strictly(self, text: bytes) -> pl.DataFrame | None:
         """Parse regular CSV, quickly.
 
         All columns are read: when asked for only some, Polars passes over surplus cells, and can take the lines
         between two stray quotes for one.
         """
+        data = self.ruler + text
         try:
             cells = pl.read_csv(data, has_header=False, schema=self.schema, separator=self.separator).slice(1)
         except POLARS_ERRORS:
@@ -107,7 +97,7 @@ class _Parser:
         padded = pl.concat(cells.get_columns())
         return None if padded.filter(padded.str.starts_with(" ")).str.contains('^ +"').any() else cells
 
-    def _parse_forgivingly(self, text: str) -> tuple[pl.DataFrame, str]:
+    def _parse_forgivingly(self, text: str) -> tuple[pl.DataFrame, bytes]:
         """Parse text with stray quotes or surplus separators, and give back a last record that is not complete."""
         lines, width = text.split("\n"), len(self.columns)
         reader, rows, done = _records(text + _END, self.separator), [], 0
@@ -126,7 +116,7 @@ class _Parser:
                 done = reader.line_num
         except csv.Error:
             raise self._open_quote(done) from None
-        return pl.DataFrame(rows, schema=self.schema, orient="row"), "\n".join(lines[done:])
+        return pl.DataFrame(rows, schema=self.schema, orient="row"), "\n".join(lines[done:]).encode()
 
     def _open_quote(self, lines_down: int) -> InputError:
         return self._error(lines_down, "a quote opens here and is not closed; close it, or double it")

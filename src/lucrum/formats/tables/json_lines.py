@@ -10,19 +10,19 @@ import polars as pl
 from lucrum.errors import InputError
 from lucrum.formats.options import ReadOptions
 from lucrum.formats.sources import File, name_of
-from lucrum.formats.tables.table import BLOCK_CHARACTERS, POLARS_ERRORS, Piece, Table, first_line_of
-from lucrum.formats.text import text_blocks
+from lucrum.formats.tables.table import BLOCK_BYTES, POLARS_ERRORS, Piece, Table, first_line_of
+from lucrum.formats.text import utf8_blocks
 
 
 def open_json_lines(file: File, options: ReadOptions) -> Table:
     """The columns are the keys of the objects in the first block."""
     source = name_of(file)
-    blocks = text_blocks(file, options.encoding, BLOCK_CHARACTERS)
-    first = next(blocks, "")
+    blocks = utf8_blocks(file, options.encoding, BLOCK_BYTES)
+    first = next(blocks, b"")
     if not first.strip():
         raise InputError(f"{source}: the file is empty")
     try:
-        schema = pl.scan_ndjson(first.encode(), infer_schema_length=None).collect_schema()
+        schema = pl.scan_ndjson(first, infer_schema_length=None).collect_schema()
     except POLARS_ERRORS as error:
         raise _bad_line(source, first, 1, error) from None
 
@@ -33,24 +33,24 @@ def open_json_lines(file: File, options: ReadOptions) -> Table:
         for block in chain([first], blocks):
             try:
                 # As text, because a type guessed from the first lines would cut 2.5 to 2 further down.
-                cells = pl.read_ndjson(block.encode(), schema=dict.fromkeys(columns, pl.String))
+                cells = pl.read_ndjson(block, schema=dict.fromkeys(columns, pl.String))
             except POLARS_ERRORS as error:
                 raise _bad_line(source, block, line, error) from None
             yield Piece(source, cells, partial(_place, block, line))
-            line += block.count("\n")
+            line += block.count(b"\n")
 
     return Table(source, schema.names(), pieces)
 
 
-def _numbered(block: str, first_line: int) -> list[tuple[int, str]]:
-    return [(number, line) for number, line in enumerate(block.split("\n"), first_line) if line.strip()]
+def _numbered(block: bytes, first_line: int) -> list[tuple[int, bytes]]:
+    return [(number, line) for number, line in enumerate(block.split(b"\n"), first_line) if line.strip()]
 
 
-def _place(block: str, first_line: int, row: int) -> str:
+def _place(block: bytes, first_line: int, row: int) -> str:
     return f"line {_numbered(block, first_line)[row][0]}"
 
 
-def _bad_line(source: str, block: str, first_line: int, error: BaseException) -> InputError:
+def _bad_line(source: str, block: bytes, first_line: int, error: BaseException) -> InputError:
     """Polars does not say where it failed."""
     for number, line in _numbered(block, first_line):
         try:

@@ -12,7 +12,7 @@ from lucrum.formats.headers import count_known
 
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
-BLOCK_CHARACTERS = 4 << 20
+BLOCK_BYTES = 4 << 20
 PIECE_CELLS = 3 << 19
 HEAD_ROWS = 50
 """A header is looked for in this many rows."""
