@@ -152,6 +152,13 @@ def test_mappings_and_collections():
     rows = (row for row in [{"a": 1, "b": 0}, {}, Counter("aab"), ["a", "c", "a"]])
     assert read_rows(rows) == [{"a": 1, "b": 0}, {}, {"a": 2, "b": 1}, {"a": 2, "c": 1}]
     assert read_rows([]) == []
+    assert (
+        read_rows(pd.Series([["a", "b"], ["a"]]))
+        == read_rows(pl.Series([["a", "b"], ["a"]]))
+        == [{"a": 1, "b": 1}, {"a": 1}]
+    )
+    with pytest.raises(lucrum.InputError, match="no item names"):
+        lucrum.read(LINES.to_numpy())
 
 
 @pytest.mark.parametrize("row", [{"b": None}, {"b": float("nan")}, {"b": "lots"}, {None: 1}, {"b": [1]}, "ab", 5, [{}]])

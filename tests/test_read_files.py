@@ -90,6 +90,7 @@ def test_a_saved_file_reads_like_the_clean_one(tmp_path, kind):
         ('9,B2,x,1,"2,5"', "does not fit the decimal mark"),
         ("9,B2,cups, large,1,2", "6 cells under a header of 5"),
         ('9,B2,"x,1,2\n9,A1,"y",1,2', "a quote opens here"),
+        ('9,B2,"x,1,2\n9,A1," ",1,2\n9,A1,5",1,2', "a quote opens here"),
         ('9,B2,"x,1,2', "a quote opens here"),
         ("9,4.00638E+12,x,1,2", "lost digits"),
     ],

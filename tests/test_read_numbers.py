@@ -78,6 +78,11 @@ def test_a_total_past_64_bits_is_refused(values):
         lucrum.read([dict(enumerate(values))])
 
 
+def test_a_product_past_64_bits_is_refused():
+    with pytest.raises(lucrum.LimitError, match="64 bits"):
+        lucrum.read([{1: 9e18}], prices={1: 9e18, 2: 1e-9})
+
+
 def test_utilities_are_narrow_where_they_fit():
     assert lucrum.read([{1: 2**31 - 1, 2: 5}]).dataset.rows.utilities.dtype == np.int32
     assert lucrum.read([{1: 2**31}]).dataset.rows.utilities.dtype == np.int64

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+import polars as pl
+
 from lucrum.dataset import Dataset
 from lucrum.errors import InputError
 from lucrum.formats.layouts import layout_of
@@ -65,7 +67,11 @@ def read(
     )  # fmt: skip
     if isinstance(source, str | os.PathLike):
         return Transactions(_read_files(find_files(source), os.fspath(source), options))
-    is_readable = isinstance(source, Iterable) or hasattr(source, "__arrow_c_stream__") or hasattr(source, "collect")
+    if getattr(source, "ndim", 0) == 2 and not hasattr(source, "columns"):
+        raise InputError('a matrix has no item names; make it a table with named columns, and add `layout="wide"`')
+    is_readable = (
+        isinstance(source, Iterable) or hasattr(source, "__arrow_c_stream__") or isinstance(source, pl.LazyFrame)
+    )
     if isinstance(source, Mapping | bytes) or hasattr(source, "read") or not is_readable:
         raise InputError(f"cannot read a {type(source).__name__}; give a path, a table or a list of mappings")
     return Transactions(_read_tables([source], "data", options))

@@ -9,7 +9,9 @@ import polars as pl
 
 from lucrum.arrays import Ints
 from lucrum.dataset import Origin
+from lucrum.errors import LimitError
 from lucrum.formats.numbers import Amounts
+from lucrum.formats.units import TOO_LARGE
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,8 @@ def make_batch(
     labels: pl.DataFrame | None = None,
 ) -> Batch:
     """A batch in the narrowest types."""
+    if amounts.units.has_nulls():  # every cell was a number, so a product was too large to be one
+        raise LimitError(TOO_LARGE)
     amounts = amounts.compact()
     narrow = lengths.astype(np.min_scalar_type(int(lengths.max(initial=0))))
     return Batch(keys, narrow, ids, items, amounts, amounts.magnitude(), labels)

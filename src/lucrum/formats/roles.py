@@ -87,7 +87,7 @@ def pick_roles(source: str, columns: Sequence[str], options: ReadOptions, labell
     """Give each part its column. `labelled` says that the price table has the labels."""
     priced = options.prices is not None
     picker = Picker(source, columns, [name for name in options.names if name != options.label])
-    other_layouts = ', or add `layout="wide"` (a column per item) or `layout="baskets"` (no header)'
+    other_layouts = ', or add `layout="wide"` (a column per item) or `layout="baskets"` (a file without a header)'
     keys = [picker.need("transaction", key, headers.TRANSACTION, other_layouts) for key in options.keys or [None]]
     item = picker.need("item", options.item, headers.ITEM, other_layouts)
     label = None if labelled else picker.named("label", options.label) or _label(picker, item)

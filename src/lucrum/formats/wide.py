@@ -1,5 +1,8 @@
 """Wide tables: a row for each transaction, a column for each item."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -18,8 +21,9 @@ from lucrum.formats.prices import Prices
 from lucrum.formats.sql import Statement
 from lucrum.formats.tables.table import Piece, Table
 
-_ID_NAMES = frozenset(["", "id", "index", "row", "sample", "sampleid", "unnamed0"]).union(*headers.TRANSACTION)
-_TOTALS = ("total", "grand total", "tu", "transaction utility")
+_ID_NAMES = frozenset(["id", "index", "row", "sample", "sampleid", "unnamed0"]).union(*headers.TRANSACTION)
+_TOTAL_ROWS = ("total", "grand total")
+_TOTALS = (*_TOTAL_ROWS, "tu", "transaction utility")
 
 
 def read_wide(table: Table, options: ReadOptions, prices: Prices | None, origin: Origin) -> Lines:
@@ -27,7 +31,7 @@ def read_wide(table: Table, options: ReadOptions, prices: Prices | None, origin:
     reader = _Reader(table, options, prices)
     evaluator = Evaluator(Notation(options.decimal, table.points_expected), tuple(reader.names))
     named = ", ".join(name.strip() for name in reader.names if name.strip())
-    origin = Origin(origin.name, origin.files, {"transaction": named} if named else {})
+    origin = replace(origin, columns={"transaction": named} if named else {})
     return read_pieces(table.pieces(table.columns), reader.read, evaluator, origin, prices)
 
 
@@ -39,7 +43,7 @@ class _Reader:
         self.where = None if options.where is None else Statement(options.where, "where", table.columns, table.source)
         self.keys = [headers.require(table.columns, key, "transaction", table.source) for key in options.keys]
         # An id column that was only guessed joins no rows: each file may number its own from 0.
-        self.names = self.keys or [name for name in table.columns[:1] if _is_id_name(name)]
+        self.names = self.keys or _id_columns(table.columns)
         self.unnamed = [name for name in table.columns if not name.strip() and name not in self.names]
         self.items = [name for name in table.columns if name.strip() and name not in self.names]
         if self.items and headers.folded(self.items[-1]) in _TOTALS:
@@ -53,7 +57,7 @@ class _Reader:
             raise piece.error(stray.arg_true()[0], "a cell stands in a column without a name; name its item")
         is_total = pl.repeat(False, piece.cells.height, eager=True)
         for name in self.names:
-            is_total |= as_text(piece, name).str.strip_chars().str.to_lowercase().is_in(_TOTALS).fill_null(False)
+            is_total |= as_text(piece, name).str.strip_chars().str.to_lowercase().is_in(_TOTAL_ROWS).fill_null(False)
         piece = piece.keep(~is_total & _has_cells(piece))
         wanted = evaluator.filter(self.where, piece)
         batch = self._batch(piece.keep(wanted), evaluator.notation) if wanted.any() else None
@@ -89,8 +93,10 @@ class _Reader:
         return rows[present], columns[present], amounts.gather(present)
 
 
-def _is_id_name(name: str) -> bool:
-    return not name.strip() or headers.squeezed(name) in _ID_NAMES - {""}
+def _id_columns(columns: Sequence[str]) -> list[str]:
+    """Only the first column is an id on a weak sign: further on, "Ticket" may well be an item."""
+    first = [name for name in columns[:1] if not name.strip() or headers.squeezed(name) in _ID_NAMES]
+    return first or headers.candidates(columns, headers.TRANSACTION[:1])
 
 
 def _has_cells(piece: Piece) -> pl.Series:

@@ -74,15 +74,16 @@ class _Parser:
         rest = b""
         for block in blocks:
             text = rest + block
-            cells, rest = self._parse_strictly(text), b""
+            lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+            cells, rest = self._parse_strictly(text, lines), b""
             if cells is None:
                 cells, rest = self._parse_forgivingly(text.decode())
             yield Piece(self.source, cells, partial(_place, cells, self.line))
-            self.line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))) - rest.count(b"\n")
+            self.line += lines - rest.count(b"\n")
         if rest:
             raise self._open_quote(0)
 
-    def _parse_strictly(self, text: bytes) -> pl.DataFrame | None:
+    def _parse_strictly(self, text: bytes, lines: int) -> pl.DataFrame | None:
         """Parse regular CSV, quickly.
 
         All columns are read: when asked for only some, Polars passes over surplus cells, and can take the lines
@@ -93,9 +94,16 @@ class _Parser:
             cells = pl.read_csv(data, has_header=False, schema=self.schema, separator=self.separator).slice(1)
         except POLARS_ERRORS:
             return None
+        if cells.height != lines and not self._is_regular(text):
+            return None
         # Polars takes a quote after a space for text.
         padded = pl.concat(cells.get_columns())
         return None if padded.filter(padded.str.starts_with(" ")).str.contains('^ +"').any() else cells
+
+    def _is_regular(self, text: bytes) -> bool:
+        """Whether quotes stand only around cells, or doubled. Polars lets others pass, and may then join lines."""
+        end = rf"\x{ord(self.separator):02x}\n"
+        return bool(pl.Series([text.decode()]).str.contains(rf'\A(?:(?:"(?:[^"]|"")*"|[^"{end}]*)[{end}])*\z')[0])
 
     def _parse_forgivingly(self, text: str) -> tuple[pl.DataFrame, bytes]:
         """Parse text with stray quotes or surplus separators, and give back a last record that is not complete."""

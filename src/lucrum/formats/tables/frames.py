@@ -17,7 +17,8 @@ _FRAME = "the table"
 
 def is_frame(source: Any) -> bool:
     """Whether `open_frame` takes this."""
-    return isinstance(source, pl.LazyFrame) or _is_pandas(source) or hasattr(source, "__arrow_c_stream__")
+    is_arrow = hasattr(source, "__arrow_c_stream__") and not hasattr(source, "dtype")  # a lone column has a dtype
+    return isinstance(source, pl.LazyFrame) or _is_pandas(source) or is_arrow
 
 
 def open_parquet(file: File) -> Table:

@@ -1,5 +1,6 @@
 """Excel workbooks."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,6 +12,9 @@ from lucrum.formats.headers import distinct_names, folded, listed
 from lucrum.formats.options import ReadOptions
 from lucrum.formats.sources import File, name_of
 from lucrum.formats.tables.table import HEAD_ROWS, Header, Piece, Table, find_header, reading
+
+# It warns of every empty column, and Python prints warnings that nothing handles.
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
 
 def open_sheet(file: File, options: ReadOptions) -> Table:
@@ -68,8 +72,7 @@ def _head(book: fastexcel.ExcelReader, sheet: str) -> list[tuple[str, ...]]:
 
 def _body(book: fastexcel.ExcelReader, sheet: str, top: int, places: list[int]) -> pl.DataFrame:
     def load(**options: Any) -> pl.DataFrame:
-        cells = _load(book, sheet, skip_rows=top, **options)
-        return cells[:, places] if cells.height else cells
+        return _load(book, sheet, skip_rows=top, use_columns=lambda column: column.index in places, **options)
 
     cells = load(schema_sample_rows=None)
     if pl.String not in cells.dtypes:
