@@ -104,6 +104,8 @@ def test_names_may_hold_commas_and_spaces(command, names, ids):
         ("mine sales.csv --exclude POST,Tepot", "'Teapot'"),
         ("mine sales.csv --count -o out.csv", "--count prints one number"),
         ("convert bakery.txt bakery.txt", "is an input"),
+        ("convert missing.csv out.doc", "cannot tell a format"),
+        ("mine sales.csv --include Caf\udce9", "is not in the encoding"),
         ("mine", "INPUT"),
         ("dig", "invalid choice"),
     ],

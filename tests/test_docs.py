@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from lucrum.cli.arguments import parse
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"^```(console|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"(?:uv run .*?|python3? -m |\S*/)?lucrum (.*)")
 PAGES = [
     page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if BLOCK.search(page.read_text("utf-8"))
 ]
@@ -21,9 +23,10 @@ def commands(block):
     """The arguments of each lucrum command in a console block, with the lines shown after it."""
     for entry in re.split(r"^\$ ", block.replace("\\\n", ""), flags=re.MULTILINE)[1:]:
         line, *shown = entry.rstrip().splitlines()
-        program, *arguments = shlex.split(line, comments=True)
-        if Path(program).name == "lucrum":
-            yield arguments, shown
+        if command := COMMAND.match(line):
+            words = shlex.split(command[1], comments=True)
+            arguments = list(takewhile(lambda word: word not in ("|", ">", ">>", "<", "&&"), words))
+            yield arguments, shown if arguments == words else []  # what the shell goes on to do is not followed
 
 
 def can_run(arguments):

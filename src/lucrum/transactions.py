@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lucrum.dataset import Dataset
@@ -37,5 +36,5 @@ class Transactions:
         """Save the transactions in the format that the path's ending names, and warn of what it cannot hold."""
         from lucrum.formats.export import export
 
-        for note in export([self.dataset], Path(path)):
+        for note in export([self.dataset], path):
             warnings.warn(note, stacklevel=2)

@@ -72,7 +72,8 @@ OPTION_NAMES = frozenset(option.name for option in (*QUERY, *READING, *OUTPUT, *
 _FILES = {
     "INPUT": "INPUT is a table (CSV, Parquet, Excel, JSON Lines), an SPMF file, a folder, a\n"
     "quoted glob, or - for standard input.",
-    "OUTPUT": "The ending of OUTPUT picks its format: .txt (SPMF), .csv or .parquet.",
+    "OUTPUT": "The ending of OUTPUT picks its format: .txt (SPMF), or a row for each sales\n"
+    "line in .csv, .tsv, .jsonl, .parquet or .xlsx. Add .gz to compress text.",
 }
 _EXAMPLES = """examples:
   lucrum mine sales.csv --length 3 --top 20 --exclude POSTAGE
@@ -141,7 +142,7 @@ def _add_options(group: Any, options: Sequence[Option]) -> None:
     for option in options:
         flags = ["-o"] * (option.name == "output") + ["--" + option.name.replace("_", "-")]
         if option.value:
-            kind = _whole_number if option.value == "N" else str
+            kind = {"N": _whole_number, "FILE": str}.get(option.value, _text)
             action = "append" if option.repeats else "store"
             group.add_argument(*flags, action=action, type=kind, metavar=option.value, help=option.help)
         else:
@@ -154,6 +155,14 @@ def _whole_number(text: str) -> int:
         return int(text)
     except ValueError:
         raise argparse.ArgumentTypeError(f"needs a whole number, not {text!r}") from None
+
+
+def _text(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not in the encoding that the terminal is set to") from None
+    return text
 
 
 def _about_unknown(word: str, flags: list[str]) -> str:

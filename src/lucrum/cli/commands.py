@@ -44,14 +44,16 @@ def mine(source: str, output: str = "-", format: str | None = None, count: bool 
 
 def describe(source: str, **reading: Any) -> None:
     """Print what the data holds."""
-    _show(respell(str(lucrum.read(source, **reading).describe())))
+    _show(lucrum.read(source, **reading).describe().text(respell))
 
 
 def convert(source: str, output: str, **reading: Any) -> None:
     """Save the data in another format."""
     check_destination(output, keep=[Path(source)])
+    from lucrum.formats.export import format_ending
     from lucrum.output import wording
 
+    format_ending(output)
     dataset = lucrum.read(source, **reading).dataset
     _export([dataset], output, f"wrote {wording.source(dataset, f' to {output}')}")
 
@@ -101,7 +103,7 @@ def _count(data: "lucrum.Transactions", query: Any) -> None:
 def _export(datasets: Iterable["Dataset"], output: str, summary: str) -> None:
     from lucrum.formats.export import export
 
-    say("; ".join([summary, *export(datasets, Path(output))]))
+    say("; ".join([summary, *export(datasets, output)]))
 
 
 def _show(text: str) -> None:

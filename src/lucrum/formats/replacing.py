@@ -36,7 +36,7 @@ def check_destination(destination: Destination, keep: Iterable[Path] = ()) -> No
     """Refuse a path that cannot be written or is one of the files to keep. Nothing is created."""
     if isinstance(destination, int):
         return
-    path = Path(destination).expanduser()
+    path = _expanded(destination)
     with _explained(destination):
         if path.is_dir() or os.fspath(destination).endswith(("/", os.sep)):
             raise OutputError(f"cannot write {destination}: it names a folder; add a file name")
@@ -64,7 +64,7 @@ def _explained(destination: Destination) -> Iterator[None]:
 
 @contextmanager
 def _opened(destination: Destination) -> Iterator[BinaryIO]:
-    path = Path(str(destination)).expanduser()
+    path = _expanded(destination)
     descriptor = destination if isinstance(destination, int) else _descriptor(path)
     if descriptor is not None:
         with _closing(os.fdopen(descriptor, "wb", closefd=False)) as stream:
@@ -97,6 +97,11 @@ def _closing(stream: BinaryIO) -> Iterator[BinaryIO]:
         stream.raw.close()  # type: ignore[attr-defined]
         raise
     stream.close()
+
+
+def _expanded(destination: Destination) -> Path:
+    """Unlike `Path.expanduser`, this takes a name such as ~draft.csv as it is."""
+    return Path(os.path.expanduser(str(destination) if isinstance(destination, int) else destination))  # noqa: PTH111
 
 
 def _is_device(path: Path) -> bool:

@@ -1,5 +1,6 @@
 """What a data set holds, in figures and as text."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -37,11 +38,15 @@ class Description:
     origin: Origin
 
     def __repr__(self) -> str:
+        return self.text()
+
+    def text(self, respell: Callable[[str], str] = str) -> str:
+        """All figures as text. `respell` rewrites the options that its advice names."""
         sections = [
             "\n".join(f"{title:<14}{value}" for title, value in self._facts()),
             _table("The items that earn most", self.top_items.select("utility", "support", item="name")),
             _table("The heaviest transactions", self.heaviest),
-            self._about_returns(),
+            respell(self._about_returns()),
         ]
         return "\n\n".join(filter(None, sections))
 
@@ -60,7 +65,7 @@ class Description:
         ]
 
     def _about_returns(self) -> str:
-        if not (self.losses and "transaction" in self.origin.columns):
+        if not (self.losses and "item" in self.origin.columns):
             return ""
         quantity = self.origin.columns.get("quantity", "Quantity")
         condition = f"{quantity} > 0" if quantity.isidentifier() else f'"{quantity}" > 0'

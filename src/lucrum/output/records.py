@@ -9,7 +9,7 @@ from polars.io.plugins import register_io_source
 
 from lucrum.arrays import Found
 from lucrum.dataset import Dataset
-from lucrum.output.columns import in_pieces, itemset_frame, part_of, text_frames
+from lucrum.output.columns import in_pieces, itemset_frame, part_of, runs_of, text_frames
 from lucrum.output.names import as_json
 from lucrum.result import Result
 
@@ -42,7 +42,8 @@ def write_parquet(result: Result, stream: BinaryIO) -> None:
     would turn a full disk into an error of its own, and miss Ctrl-C on a blocked pipe.
     """
     packed = io.BytesIO()
-    _frames(result.found, result.dataset).sink_parquet(packed, row_group_size=2**16)
+    group = len(result.found.supports) // len(runs_of(result.found.offsets)) + 1  # fewer rows where they are long
+    _frames(result.found, result.dataset).sink_parquet(packed, row_group_size=group)
     stream.write(packed.getbuffer())
 
 

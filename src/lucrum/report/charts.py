@@ -135,7 +135,7 @@ def _graph(entries: list[Entry], colours: dict[str, str]) -> Chart | None:
             "x": [places[name][0] for name in sorted(pair)],
             "y": [places[name][1] for name in sorted(pair)],
             "line": {"width": 1 + 5 * strength**2, "color": _GREYS[0]},
-            "opacity": 0.15 + 0.4 * strength**2,
+            "opacity": 0.2 + 0.15 * strength,
             "hoverinfo": "skip",
         }
         for pair, strength in links.items()
