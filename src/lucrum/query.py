@@ -103,7 +103,6 @@ def _names(option: str, names: object) -> tuple[int | str, ...]:
     if names is None:
         return ()
     listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str | bytes) else [names]
-    for name in listed:
-        if isinstance(name, bool) or not isinstance(name, str | Integral):
-            raise QueryError(f"`{option}` takes ids or labels, as text or whole numbers, not {name!r}")
-    return tuple(name if isinstance(name, str) else int(name) for name in listed)
+    if wrong := [name for name in listed if isinstance(name, bool) or not isinstance(name, str | Integral)]:
+        raise QueryError(f"`{option}` takes ids or labels, as text or whole numbers, not {wrong[0]!r}")
+    return tuple(int(name) if isinstance(name, Integral) else str(name) for name in listed)

@@ -2,17 +2,22 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from lucrum.arrays import Found, Ints, code_type
-from lucrum.engines.expansion import SATURATED, Output, Walk, count_itemsets, list_itemsets, new_walk
+from lucrum.compiled.threads import run_all
+from lucrum.engines.counting import SATURATED, count_itemsets
 from lucrum.engines.goal import Goal
+from lucrum.engines.listing import Output, list_itemsets
 from lucrum.engines.maximal import keep_maximal
-from lucrum.engines.ordering import in_order, join, take
+from lucrum.engines.ordering import in_order, join
+from lucrum.engines.walk import Walk, new_walk
+
+_FEWEST_SIFTED = 2**20
 
 
 class Limit(NamedTuple):
@@ -20,6 +25,12 @@ class Limit(NamedTuple):
 
     itemsets: int
     items: int
+
+    def check(self, itemsets: int, items: int) -> None:
+        if itemsets > self.itemsets:
+            raise TooManyError("itemsets")
+        if items > self.items:
+            raise TooManyError("items")
 
 
 class TooManyError(Exception):
@@ -57,20 +68,17 @@ class Collector(ABC):
         with self._lock:
             self.itemsets += itemsets
             self._items += items
-            if self.itemsets > self._limit.itemsets:
-                raise TooManyError("itemsets")
-            if self._items > self._limit.items:
-                raise TooManyError("items")
+            self._limit.check(self.itemsets, self._items)
 
-    def _count(self, walk: Walk, families: Ints, goal: Goal) -> tuple[int, int]:
+    def _count(self, walk: Walk, families: Ints, goal: Goal, *, with_items: bool) -> tuple[int, int]:
         allowed = min(self._limit.itemsets - self.itemsets, SATURATED - 1)
-        return count_itemsets(families, len(families), goal, walk, allowed)
+        return count_itemsets(families, goal, walk, allowed, with_items)
 
     def _new_output(self, itemsets: int, items: int, last: Ints | None = None) -> Output:
         offsets = np.empty(itemsets + 1, np.int64)
         offsets[0] = 0
         found = Found(offsets, np.empty(items, self._code_type), *np.empty((2, itemsets), np.int64))
-        return Output(found, np.zeros(1, np.int64), itemsets, items, found.items if last is None else last)
+        return Output(found, np.zeros(2, np.int64), itemsets, items, found.items if last is None else last)
 
 
 def _listed(output: Output) -> Found:
@@ -83,64 +91,94 @@ class Counter(Collector):
     """Stores nothing."""
 
     def _collect(self, walk: Walk, families: Ints, goal: Goal) -> None:
-        self._admit(self._count(walk, families, goal)[0], 0)
+        self._admit(self._count(walk, families, goal, with_items=False)[0], 0)
+
+
+class _Batch(NamedTuple):
+    itemsets: int
+    items: int
+    content: Found | Ints  # listed, or still families
+    goal: Goal
 
 
 class Lister(Collector):
-    """Counts before it lists, so that a family of 2**100 itemsets is refused without filling memory."""
+    """Counts before it lists, so that a family of 2**100 itemsets is refused without filling memory.
+
+    Families that are smaller than their itemsets are kept as they are until the search has ended.
+    """
 
     def __init__(self, item_count: int, longest: int, limit: Limit) -> None:
         super().__init__(item_count, longest, limit)
-        self._pieces = [_listed(self._new_output(0, 0))]
+        self._batches: list[_Batch] = []
 
     def _collect(self, walk: Walk, families: Ints, goal: Goal) -> None:
-        itemsets, items = self._count(walk, families, goal)
+        itemsets, items = self._count(walk, families, goal, with_items=True)
         self._admit(itemsets, items)
-        if itemsets:
+        if not itemsets:
+            return
+        if families.nbytes <= 24 * itemsets + np.dtype(self._code_type).itemsize * items:
+            self._batches.append(_Batch(itemsets, items, families.copy(), goal))
+        else:
             output = self._new_output(itemsets, items)
-            list_itemsets(families, 0, len(families), goal, walk, output)
-            self._pieces.append(output.found)
+            list_itemsets(families, goal, walk, output)
+            self._batches.append(_Batch(itemsets, items, output.found, goal))
 
-    def found(self) -> Found:
+    def found(self, threads: int) -> Found:
         """All that was collected, in no order. To be called once."""
-        pieces, self._pieces = self._pieces, []
-        return join(pieces)
+        whole = self._new_output(self.itemsets, self._items).found
+
+        def place(index: int, item: int, batch: _Batch) -> None:
+            stop = index + batch.itemsets
+            part = Found(
+                whole.offsets[index : stop + 1], whole.items, whole.utilities[index:stop], whole.supports[index:stop]
+            )
+            if isinstance(batch.content, Found):
+                part.offsets[1:] = batch.content.offsets[1:] + item
+                part.items[item : item + batch.items] = batch.content.items
+                part.utilities[:], part.supports[:] = batch.content.utilities, batch.content.supports
+            else:
+                output = Output(part, np.array([0, item]), batch.itemsets, item + batch.items, whole.items)
+                list_itemsets(batch.content, batch.goal, new_walk(self._longest, self._halt), output)
+
+        def placed_batches() -> Iterator[tuple[int, int, _Batch]]:
+            index = item = 0
+            while self._batches:
+                batch = self._batches.pop()
+                yield index, item, batch
+                index, item = index + batch.itemsets, item + batch.items
+
+        run_all(lambda placed: place(*placed), placed_batches(), threads if self.itemsets > 2**16 else 1)
+        return whole
 
 
-class MaximalLister(Lister):
+class MaximalLister(Collector):
     """Lists each family's maximal itemsets, and drops those that another contains whenever the list has grown."""
 
-    _FEWEST_SIFTED = 2**20
-
     def __init__(self, item_count: int, longest: int, limit: Limit) -> None:
-        super().__init__(item_count, longest, limit)
-        self._sift_at = self._FEWEST_SIFTED
+        # Later itemsets may yet contain those on the list, so it may grow past a small limit.
+        super().__init__(item_count, longest, limit._replace(itemsets=max(limit.itemsets, _FEWEST_SIFTED)))
+        self._pieces = [_listed(self._new_output(0, 0))]
+        self._sift_at = _FEWEST_SIFTED
 
     def _collect(self, walk: Walk, families: Ints, goal: Goal) -> None:
         room = len(families)
-        while True:
-            output = self._new_output(room, 4 * room + self._longest)
-            if list_itemsets(families, 0, len(families), goal, walk, output) == len(families) or self._halt[0]:
-                break
-            if output.used[0] > max(self._limit.itemsets, self._FEWEST_SIFTED) or 4 * room > self._limit.items:
-                raise TooManyError("itemsets" if output.used[0] > self._limit.itemsets else "items")
+        while not list_itemsets(families, goal, walk, output := self._new_output(room, 4 * room)):
+            if self._halt[0]:
+                return
+            self._limit.check(*output.used)
             room *= 2
         with self._lock:
-            self._pieces.append(take(_listed(output), np.arange(output.used[0])))
+            self._pieces.append(Found(*(array.copy() for array in _listed(output))))
             self.itemsets += int(output.used[0])
-            if self.itemsets > self._sift_at:
-                self._pieces = [self.found()]
-                self._sift_at = 2 * self.itemsets + self._FEWEST_SIFTED
-                # Later itemsets may yet contain these, so only a list that is far too long is refused here.
-                if self.itemsets > 4 * max(self._limit.itemsets, self._FEWEST_SIFTED):
-                    raise TooManyError("itemsets")
-                if len(self._pieces[0].items) > self._limit.items:
-                    raise TooManyError("items")
+            self._items += int(output.used[1])
+            if self.itemsets > self._sift_at or self._items > self._limit.items:
+                self._pieces = [kept := self.found()]
+                self.itemsets, self._items = len(kept.utilities), len(kept.items)
+                self._limit.check(self.itemsets, self._items)
+                self._sift_at = 2 * self.itemsets + _FEWEST_SIFTED
 
     def found(self) -> Found:
-        found = keep_maximal(super().found())
-        self.itemsets = len(found.utilities)
-        return found
+        return keep_maximal(join(self._pieces))
 
 
 class CandidateLister(MaximalLister):
@@ -179,9 +217,7 @@ class TopLister(Collector):
         while len(families) and not self._halt[0]:
             bar = self._bar
             output = self._new_output(itemsets, items, bar[1] if bar else None)
-            complete = list_itemsets(families, 0, len(families), self._goal_for(goal, bar), walk, output) == len(
-                families
-            )
+            complete = list_itemsets(families, self._goal_for(goal, bar), walk, output)
             found = _listed(output)
             if complete:
                 if len(found.utilities):
@@ -200,10 +236,7 @@ class TopLister(Collector):
 
     def _check(self, found: Found) -> None:
         kept = min(len(found.utilities), self._top)
-        if kept > self._limit.itemsets:
-            raise TooManyError("itemsets")
-        if found.offsets[kept] > self._limit.items:
-            raise TooManyError("items")
+        self._limit.check(kept, found.offsets[kept])
 
     def _keep(self, found: Found) -> None:
         with self._lock:

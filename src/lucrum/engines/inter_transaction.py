@@ -3,19 +3,15 @@
 import numpy as np
 
 from lucrum.arrays import Found, Ints, Rows
-from lucrum.engines import huikm
+from lucrum.engines import huikm, shape
 from lucrum.engines.collectors import CandidateLister, Collector, Limit, TooManyError
 from lucrum.engines.crew import Crew
 from lucrum.engines.goal import Goal
 from lucrum.engines.problem import Problem, filter_rows, row_pieces, sum_by_row
 from lucrum.engines.root import header_order, tally_items
 from lucrum.engines.row_search import Partitions, row_searches
-from lucrum.engines.shape import is_wide
 from lucrum.engines.trimming import trim
 from lucrum.errors import LimitError
-
-_ROWS_TIMES_SHARE = 7
-"""The paper's experiments put a partition at 5 to 10 rows over the threshold's share."""
 
 _MOST_CANDIDATES = Limit(itemsets=2**20, items=2**26)
 
@@ -28,11 +24,11 @@ def mine(problem: Problem, goal: Goal, collector: Collector, crew: Crew, partiti
     partitions = partition(problem, goal, partition_size)
     if partitions.candidates:
         problem = trim(problem, find_candidates(problem, partitions, goal, crew), goal.min_length, crew.threads)
-        if not is_wide(problem):
+        if not shape.is_wide(problem):
             # Many near copies of a pattern have exponentially many intersections, but merge well on a tree.
             crew.run(huikm.searches(problem, goal, crew.threads), goal, collector)
             return
-        partitions = partition(problem, goal, len(problem.rows.offsets))
+        partitions = partition(problem, goal, problem.row_count)
     crew.run(row_searches(problem, partitions, crew.threads), goal, collector)
 
 
@@ -54,13 +50,11 @@ def partition(problem: Problem, goal: Goal, size: int | None) -> Partitions:
 
     Never of both: an itemset can be high in one partition, and frequent only in another.
     """
-    count = len(problem.rows.offsets) - 1
+    count = problem.row_count
     gains = np.concatenate([sum_by_row(piece, np.maximum(piece.utilities, 0)) for piece in row_pieces(problem.rows)])
     total = max(int(gains.sum()), 1)
     by_utility = goal.threshold > 0 and goal.threshold * count >= (goal.min_support - 1) * total
-    if size is None:
-        share = goal.threshold / total if by_utility else goal.min_support / count
-        size = count if is_wide(problem) else int(_ROWS_TIMES_SHARE / share) + 1
+    size = size or shape.partition_size(problem, goal, total)
     if size >= count:
         return Partitions(np.array([0, count]), np.zeros(1, np.int64), np.array([goal.min_support]), candidates=False)
     edges = np.linspace(0, count, -(count // -size) + 1).astype(np.int64)

@@ -38,7 +38,7 @@ STATE = record(
     "words",  # of a bit vector
     "stride",  # from one partner's bit vector to the next; its utilities lie between
     "depth",
-    "visited",  # intersections below this base
+    "visited",  # partners of the intersections below this base
     "choices",  # the depth of `subsets.py`'s search, or -1 if there is none
 )
 

@@ -19,6 +19,14 @@ class Problem(NamedTuple):
     required: Ints  # int64 codes that are part of every itemset
 
     @property
+    def row_count(self) -> int:
+        return len(self.rows.offsets) - 1
+
+    @property
+    def gains(self) -> int:
+        return sum(int(np.maximum(piece.utilities, 0).sum(dtype=np.int64)) for piece in row_pieces(self.rows))
+
+    @property
     def longest(self) -> int:
         return int(np.diff(self.rows.offsets).max(initial=0))
 

@@ -126,7 +126,9 @@ def tally_items(problem: Problem, goal: Goal, threads: int) -> Ints:
 
     def tally(piece: range) -> Ints:
         tallies = np.zeros((2, problem.item_count), np.int64)
-        _tally_items(problem.rows, piece.start, piece.stop, goal, *tallies, np.empty(MOST_RANKED, np.int64))
+        _tally_items(
+            problem.rows, piece.start, piece.stop, goal, tallies[0], tallies[1], np.empty(MOST_RANKED, np.int64)
+        )
         return tallies
 
     return sum(run_all(tally, _pieces(problem, threads), threads), np.zeros((2, problem.item_count), np.int64))

@@ -21,7 +21,7 @@ MAX_CELLS = 2**26
 """The most that one base's partners and frames may take: half a gigabyte a thread."""
 
 _FEWEST_CELLS = 2**16
-_MOST_VISITED = 512
+_MOST_VISITED = 2**12
 
 
 class Partitions(NamedTuple):
@@ -96,7 +96,7 @@ def _search(rows: Rows, partitions: Partitions, is_required: Ints, index: Index,
         if not intersect(meeting, parent, parent.next - 2, frame, goal.min_length):
             continue
         state.depth += 1
-        state.visited += 1
+        state.visited += (frame.end - frame.partners) // 2 + 8
         if partitions.candidates and state.visited > _MOST_VISITED:
             # Any superset of a candidate is one too. On dense rows that is cheaper than finding the true ones.
             _emit_candidate(rows, meeting, meeting.frames[1])
@@ -118,17 +118,22 @@ class RowSearch:
         self._is_required[problem.required] = 1
         most_cells = int(np.diff(problem.rows.offsets[partitions.edges]).max())
         self._index = Index(
-            *np.empty((2, problem.item_count), np.int64),
+            starts=np.empty(problem.item_count, np.int64),
+            ends=np.empty(problem.item_count, np.int64),
             rows=np.empty(most_cells, np.uint32),
             utilities=np.empty(most_cells, np.int64),
             shared=np.zeros(np.diff(partitions.edges).max(), np.int64),
         )
         longest = problem.longest + 2
         self._meeting = Meeting(
-            np.zeros(1, STATE),
-            np.zeros(longest, FRAME),
-            *np.empty((2, 0), np.int64),
-            *np.zeros((4, 2 * longest), np.int64),
+            state=np.zeros(1, STATE),
+            frames=np.zeros(longest, FRAME),
+            cells=np.empty(0, np.int64),
+            families=np.empty(0, np.int64),
+            fixed=np.empty(longest // 64 + 1, np.int64),
+            allowed=np.empty(longest // 64 + 1, np.int64),
+            trail=np.empty(2 * longest, np.int64),
+            scratch=np.empty(longest, np.int64),
             best=np.empty(MOST_RANKED, np.int64),
         )
         self._state = state = self._meeting.state[0]
@@ -178,9 +183,9 @@ class RowSearch:
         return None
 
     def left(self) -> float:
-        return float(self._state["stop_row"] - self._state["next_row"]) / (len(self._problem.rows.offsets) - 1)
+        return float(self._state["stop_row"] - self._state["next_row"]) / self._problem.row_count
 
 
 def row_searches(problem: Problem, partitions: Partitions, threads: int) -> list[RowSearch]:
-    edges = np.unique(np.linspace(0, len(problem.rows.offsets) - 1, threads + 1).astype(np.int64)).tolist()
+    edges = np.unique(np.linspace(0, problem.row_count, threads + 1).astype(np.int64)).tolist()
     return [RowSearch(problem, partitions, range(first, stop)) for first, stop in pairwise(edges)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from lucrum.arrays import Found, Ints, code_type
 from lucrum.engines import huikm
-from lucrum.engines.collectors import Collector, Counter, Limit, Lister, MaximalLister, TooManyError, TopLister
+from lucrum.engines.collectors import Collector, Counter, Limit, Lister, MaximalLister, TopLister
 from lucrum.engines.crew import Crew
 from lucrum.engines.goal import ANY_LENGTH, Goal
 from lucrum.engines.maximal import keep_maximal
@@ -35,7 +35,7 @@ def find_itemsets(problem: Problem, goal: Goal, method: Method, crew: Crew, limi
     """The itemsets that meet the goal, or the first `top` of them, in order."""
     if goal.maximal:
         found = in_order(_find_maximal(problem, goal, method, crew, limit, top), crew.threads, top)
-        check_size(found, limit)
+        limit.check(len(found.utilities), len(found.items))
         return found
     if top is not None:
         return _find_top(
@@ -43,14 +43,7 @@ def find_itemsets(problem: Problem, goal: Goal, method: Method, crew: Crew, limi
         )
     lister = Lister(problem.item_count, problem.longest, limit)
     _collect(problem, goal, method, crew, lister)
-    return in_order(lister.found(), crew.threads)
-
-
-def check_size(found: Found, limit: Limit) -> None:
-    if len(found.utilities) > limit.itemsets:
-        raise TooManyError("itemsets")
-    if len(found.items) > limit.items:
-        raise TooManyError("items")
+    return in_order(lister.found(crew.threads), crew.threads)
 
 
 def _collect(problem: Problem, goal: Goal, method: Method, crew: Crew, collector: Collector) -> None:
@@ -58,7 +51,7 @@ def _collect(problem: Problem, goal: Goal, method: Method, crew: Crew, collector
         collector.worker()(_required_alone(problem, goal), goal)
     longer = goal._replace(min_length=max(goal.min_length, len(problem.required) + 1))
     split = {"huikm": ANY_LENGTH, "inter-transaction": 0}.get(method.algorithm, method.split_length)
-    split = split_length(problem) if split is None else split
+    split = split_length(problem, longer) if split is None else split
     short = longer._replace(max_length=min(longer.max_length, split))
     long = longer._replace(min_length=max(longer.min_length, split + 1))
     if short.min_length <= short.max_length:
@@ -71,8 +64,7 @@ def _collect(problem: Problem, goal: Goal, method: Method, crew: Crew, collector
 
 def _required_alone(problem: Problem, goal: Goal) -> Ints:
     """The family of just the required items, which all rows hold; empty if it fails on support or closedness."""
-    rows, required = problem.rows, problem.required
-    support = len(rows.offsets) - 1
+    rows, required, support = problem.rows, problem.required, problem.row_count
     in_all = np.count_nonzero(np.bincount(rows.items) == support) if goal.closed else len(required)
     if support < goal.min_support or in_all > len(required):
         return required[:0]
@@ -83,7 +75,7 @@ def _required_alone(problem: Problem, goal: Goal) -> Ints:
 def _find_top(problem: Problem, goal: Goal, method: Method, crew: Crew, new_lister: Callable[[], TopLister]) -> Found:
     """Partitions need a threshold to share out, so there it is guessed, and halved until N itemsets reach it."""
     partitioned = method.algorithm != "huikm" and not is_wide(problem)
-    guess = int(np.maximum(problem.rows.utilities, 0).sum(dtype=np.int64)) // 4 if partitioned else 0
+    guess = problem.gains // 4 if partitioned else 0
     while True:
         lister = new_lister()
         last = guess <= max(goal.threshold, 0)
@@ -100,7 +92,7 @@ def _find_maximal(problem: Problem, goal: Goal, method: Method, crew: Crew, limi
     longest_only = goal._replace(min_length=goal.max_length, maximal=False)
     if goal.min_length == goal.max_length:
         return find_itemsets(problem, longest_only, method, crew, limit, top)
-    losses = -int(np.minimum(problem.rows.utilities, 0).sum(dtype=np.int64)) if goal.losses else 0
+    losses = problem.gains - int(problem.rows.utilities.sum(dtype=np.int64)) if goal.losses else 0
     if goal.threshold <= -losses and goal.min_support == 1 and not (goal.closed and bounded):
         # Every subset of a row qualifies, so a maximal itemset is a whole row or has the greatest length.
         whole = keep_maximal(_rows_as_itemsets(problem))

@@ -183,7 +183,7 @@ def rank_items(scratch: Scratch, bucket: Bucket, found: Survey, goal: Goal) -> K
     if is_dense:
         for index in range(count):
             pairs[2 * index] += tallies[pairs[2 * index + 1] + SUPPORT]
-    sort_pairs(pairs, 0 * count, count)
+    sort_pairs(pairs, 0, count)
     for index in range(count):
         tallies[pairs[2 * index + 1] + PLACE] = index + 1
     return Kinds(folded, branching, witnesses, is_dense)
@@ -324,7 +324,12 @@ def search(root: Tree, stack: Stack, scratch: Scratch, goal: Goal) -> None:
         tree = root if state.sparse_depth == 1 else stack.tree
         entry, fixed = frame.start + ENTRY * frame.next, frame.fixed + 1
         first, end = tree.header[entry + FIRST], tree.header[entry + END]
-        if first < end and tree.header[entry + BOUND] >= threshold_for(goal, fixed):
+        promising = first < end and tree.header[entry + BOUND] >= threshold_for(goal, fixed)
+        if promising and goal.closed and end - first == 1:
+            # The commonest way not to be closed, and the cheapest to see: a single row that goes on past the item.
+            row = tree.links[first]
+            promising = tree.items[row + ROW_HEAD + tree.items[row + LENGTH] - 1] == frame.next
+        if promising:
             stack.path[frame.fixed] = tree.header[entry + CODE]
             bucket = Bucket(tree, frame.start, frame.next, first, end, fixed, goal.max_length - fixed)
             found = survey(bucket, scratch, goal)

@@ -13,9 +13,10 @@ from lucrum.arrays import Found, Ints, Rows, cut_evenly, offsets_of
 from lucrum.compiled.intrinsics import raw
 from lucrum.compiled.jit import kernel
 from lucrum.compiled.threads import run_all
-from lucrum.engines.problem import Problem, join_rows, keep_cells, slice_rows
+from lucrum.engines.problem import Problem, filter_rows, join_rows, keep_cells, slice_rows
 
 _PIECE_STEPS = 2**25
+_MOST_STEPS_A_CELL = 256
 
 
 class _Holders(NamedTuple):
@@ -61,5 +62,8 @@ def trim(problem: Problem, candidates: Found, min_length: int, threads: int) -> 
         return keep_cells(part, kept)
 
     steps_a_cell = 16 + int(sizes[rows.items[:: len(rows.items) // 1024 + 1]].mean())
+    if steps_a_cell > _MOST_STEPS_A_CELL:
+        # Keeping too much is safe, and keeps the scan linear however many candidates there are.
+        return problem._replace(rows=filter_rows(rows, lambda piece: sizes[piece.items] > 0, threads))
     pieces = cut_evenly(rows.offsets, max(threads, len(rows.items) * steps_a_cell // _PIECE_STEPS))
     return problem._replace(rows=join_rows(run_all(trim_piece, pieces, threads)))
