@@ -87,6 +87,11 @@ def test_long_itemsets_and_losses_are_drawn(show):
     assert column(page, 6) == [f"{2.0**998:.1e}".replace("+", "")]
 
 
+def test_a_filter_is_named_at_the_top(show):
+    page = show(lucrum.mine(lucrum.read(SALES, where="Quantity > 0"), top=3))
+    assert "A filter left out 1 line." in page.inner_text("header")
+
+
 def test_an_empty_report_says_what_to_try(show):
     assert "try a lower" in show(labelled(min_utility=5000)).inner_text(".notice")
 
