@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple, TypedDict, Unpack
 
 from lucrum.compiled.threads import all_cores
@@ -10,6 +11,7 @@ from lucrum.engines.collectors import Limit, TooManyError
 from lucrum.engines.crew import Crew
 from lucrum.engines.problem import Problem, narrow
 from lucrum.engines.shape import best_algorithm
+from lucrum.engines.sites import Here, Site
 from lucrum.engines.solving import Method, count_itemsets, find_itemsets
 from lucrum.errors import LimitError, QueryError
 from lucrum.itemsets import Itemsets
@@ -68,7 +70,7 @@ def mine(data: object, **options: Unpack[Options]) -> Itemsets:
     - `max_itemsets`: refuse a larger result, with a `LimitError`.
     """
     with _job(data, options) as job:
-        found = find_itemsets(job.problem, job.plan.goal, job.method, job.crew, job.limit, job.query.top)
+        found = find_itemsets(job.site, job.plan.goal, job.method, job.limit, job.query.top)
         return Itemsets(Result(found, job.dataset, job.query, job.plan.threshold, job.method.algorithm))
 
 
@@ -77,10 +79,10 @@ def count(data: object, **options: Unpack[Options]) -> int:
     with _job(data, options) as job:
         goal, top = job.plan.goal, job.query.top
         if goal.maximal:
-            return len(find_itemsets(job.problem, goal, job.method, job.crew, job.limit, top).utilities)
+            return len(find_itemsets(job.site, goal, job.method, job.limit, top).utilities)
         most = min(options.get("max_itemsets") or MAX_COUNT, MAX_COUNT)
         try:
-            return count_itemsets(job.problem, goal, job.method, job.crew, Limit(min(top or most, most), _UNLIMITED))
+            return count_itemsets(job.site, goal, job.method, Limit(min(top or most, most), _UNLIMITED))
         except TooManyError:
             if top is not None and top <= most:
                 return top
@@ -94,9 +96,8 @@ class _Job(NamedTuple):
     dataset: Dataset
     query: Query
     plan: Plan
-    problem: Problem
+    site: Site
     method: Method
-    crew: Crew
     limit: Limit
 
 
@@ -107,12 +108,14 @@ def _job(data: object, options: Options) -> Iterator[_Job]:
     threads = min(positive("threads", options.get("threads")) or all_cores(), MAX_THREADS)
     dataset = (data if isinstance(data, Transactions) else read(data)).dataset
     planned = plan(dataset, query)
-    problem = narrow(dataset.rows, len(dataset.catalog), planned.required, planned.excluded, threads)
-    if method.algorithm == "auto":
-        method = method._replace(algorithm=best_algorithm(problem, planned.goal))
     try:
         with progress_bar(options.get("progress")) as report:
-            yield _Job(dataset, query, planned, problem, method, Crew(threads, report), limit)
+            site: Site = Here(Problem(dataset.rows, len(dataset.catalog), planned.required), Crew(threads, report))
+            if len(planned.required) or len(planned.excluded):
+                site = site.transform(partial(narrow, excluded=planned.excluded))
+            if method.algorithm == "auto":
+                method = method._replace(algorithm=best_algorithm(site, planned.goal))
+            yield _Job(dataset, query, planned, site, method, limit)
     except TooManyError as excess:
         size = (
             f"more than {limit.itemsets:,} itemsets meet the query"

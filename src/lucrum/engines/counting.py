@@ -81,7 +81,7 @@ def lengths_matter(walk: Walk, shape: Shape, threshold: int) -> bool:
 
 @helper
 def count_by_sums(walk: Walk, optional: int, slack: int) -> int:
-    """How many subsets of any size are at most `slack` below the best: the knapsack recurrence, in `SUMS` steps an item.
+    """How many subsets of any size are at most `slack` below the best: a knapsack recurrence of `SUMS` steps an item.
 
     With more slack than that, utilities are rounded against the subsets, and the count is a lower bound.
     """

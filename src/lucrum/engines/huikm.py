@@ -7,30 +7,24 @@ import numpy as np
 from lucrum.arrays import Ints
 from lucrum.engines import dense, sparse
 from lucrum.engines.bounds import MOST_RANKED
+from lucrum.engines.collectors import Collector
+from lucrum.engines.crew import Crew
 from lucrum.engines.goal import Goal
 from lucrum.engines.pausing import resume
 from lucrum.engines.problem import Problem
-from lucrum.engines.root import header_order, plant, tally_items
+from lucrum.engines.root import plant
+from lucrum.engines.sites import Shard
 from lucrum.engines.stack import DENSE_FRAME, SPARSE_FRAME, STATE, Scratch, Stack
 from lucrum.engines.tree import ENTRY, FIRST, Tree
 
 _TREE_ROOM = 2**16
 
 
-def searches(
-    problem: Problem, goal: Goal, threads: int, order: Ints | None = None, wanted: Ints | None = None
-) -> list["TreeSearch"]:
-    """Searches that together find the itemsets with more than the required items.
-
-    A shard passes the header `order` of the whole data, and a mask of the ranks in which its own itemsets end.
-    """
-    if order is None:
-        order = header_order(tally_items(problem, goal, threads), goal, problem.required)
-    root, longest = plant(problem, goal, order, wanted, threads), problem.longest
-    return [
-        TreeSearch(root, longest, problem.required, range(first, len(order), threads))
-        for first in range(min(threads, len(order)))
-    ]
+def find(problem: Problem, crew: Crew, collector: Collector, goal: Goal, shard: Shard) -> None:
+    """Collect the shard's itemsets. The goal's `min_length` is above the number of required items."""
+    root, longest = plant(problem, goal, shard.order, shard.wanted, crew.threads), problem.longest
+    shares = [shard.wanted[first :: crew.threads] for first in range(min(crew.threads, len(shard.wanted)))]
+    crew.run([TreeSearch(root, longest, problem.required, ranks) for ranks in shares], goal, collector)
 
 
 def _aligned(size: int) -> Ints:

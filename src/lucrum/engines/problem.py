@@ -23,10 +23,6 @@ class Problem(NamedTuple):
         return len(self.rows.offsets) - 1
 
     @property
-    def gains(self) -> int:
-        return sum(int(np.maximum(piece.utilities, 0).sum(dtype=np.int64)) for piece in row_pieces(self.rows))
-
-    @property
     def longest(self) -> int:
         return int(np.diff(self.rows.offsets).max(initial=0))
 
@@ -65,9 +61,10 @@ def filter_rows(rows: Rows, choose: Callable[[Rows], Ints], threads: int) -> Row
     return join_rows(run_all(lambda piece: keep_cells(piece, choose(piece)), row_pieces(rows) or [rows], threads))
 
 
-def narrow(rows: Rows, item_count: int, required: Ints, excluded: Ints, threads: int) -> Problem:
-    """Apply `include` and `exclude` to the rows, so that the search never sees what they rule out."""
-    is_required, allowed = np.zeros(item_count, np.bool_), np.ones(item_count, np.bool_)
+def narrow(problem: Problem, threads: int, excluded: Ints) -> Problem:
+    """Drop excluded items, and rows that lack a required one, so that the search never sees what they rule out."""
+    required = problem.required
+    is_required, allowed = np.zeros(problem.item_count, np.bool_), np.ones(problem.item_count, np.bool_)
     is_required[required], allowed[excluded] = True, False
 
     def choose(piece: Rows) -> Ints:
@@ -76,4 +73,4 @@ def narrow(rows: Rows, item_count: int, required: Ints, excluded: Ints, threads:
             kept &= np.repeat(sum_by_row(piece, is_required[piece.items]) == len(required), np.diff(piece.offsets))
         return kept
 
-    return Problem(filter_rows(rows, choose, threads) if len(required) or len(excluded) else rows, item_count, required)
+    return problem._replace(rows=filter_rows(problem.rows, choose, threads))

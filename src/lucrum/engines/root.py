@@ -143,8 +143,8 @@ def header_order(tallies: Ints, goal: Goal, required: Ints) -> Ints:
     return codes[np.argsort(-supports[codes], kind="stable")]
 
 
-def plant(problem: Problem, goal: Goal, order: Ints, wanted: Ints | None, threads: int) -> Tree:
-    """The tree of the items in `order`, with buckets for the promising ones among the `wanted` ranks, or among all."""
+def plant(problem: Problem, goal: Goal, order: Ints, wanted: range, threads: int) -> Tree:
+    """The tree of the items in `order`, with buckets for the promising ones among the `wanted` ranks."""
     rows, size, fixed = problem.rows, len(order), len(problem.required)
     cells = len(rows.items) + ROW_HEAD * len(rows.offsets)
     if cells > MAX_CELLS:
@@ -177,12 +177,11 @@ def plant(problem: Problem, goal: Goal, order: Ints, wanted: Ints | None, thread
     return tree._replace(header=header.ravel())
 
 
-def _lay_out_buckets(headers: Ints, threshold: int, wanted: Ints | None) -> Ints:
+def _lay_out_buckets(headers: Ints, threshold: int, wanted: range) -> Ints:
     """Join the pieces' header tables, and point each piece's END at its own part of each bucket."""
     header: Ints = headers.sum(axis=0)
     kept = header[:, BOUND] >= threshold
-    if wanted is not None:
-        kept &= wanted
+    kept[: wanted.start] = kept[wanted.stop :] = False
     offsets = offsets_of(header[:, END] * kept)
     header[:, FIRST], header[:, END] = offsets[:-1], offsets[1:]
     sizes = headers[:, :, END]

@@ -1,19 +1,19 @@
-"""From a problem and a goal to an answer, by any algorithm."""
+"""From rows and a goal to an answer, by any algorithm."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from lucrum.arrays import Found, Ints, code_type
-from lucrum.engines import huikm
-from lucrum.engines.collectors import Collector, Counter, Limit, Lister, MaximalLister, TopLister
+from lucrum.engines import huikm, shape
+from lucrum.engines.collectors import Collector, Counter, Limit
 from lucrum.engines.crew import Crew
 from lucrum.engines.goal import ANY_LENGTH, Goal
+from lucrum.engines.listers import Keeper, Lister, MaximalLister, TopLister
 from lucrum.engines.maximal import keep_maximal
-from lucrum.engines.ordering import in_order, join, take
+from lucrum.engines.ordering import in_order, take
 from lucrum.engines.problem import Problem, row_pieces, sum_by_row
-from lucrum.engines.shape import is_wide, split_length
+from lucrum.engines.sites import Shard, Site
 
 
 class Method(NamedTuple):
@@ -24,94 +24,98 @@ class Method(NamedTuple):
     split_length: int | None = None
 
 
-def count_itemsets(problem: Problem, goal: Goal, method: Method, crew: Crew, limit: Limit) -> int:
+def count_itemsets(site: Site, goal: Goal, method: Method, limit: Limit) -> int:
     """How many itemsets meet a goal that is not maximal."""
-    counter = Counter(problem.item_count, problem.longest, limit)
-    _collect(problem, goal, method, crew, counter)
+    counter = Counter(site.item_count, site.longest, limit)
+    _collect(site, counter, goal, method)
     return counter.itemsets
 
 
-def find_itemsets(problem: Problem, goal: Goal, method: Method, crew: Crew, limit: Limit, top: int | None) -> Found:
+def find_itemsets(site: Site, goal: Goal, method: Method, limit: Limit, top: int | None) -> Found:
     """The itemsets that meet the goal, or the first `top` of them, in order."""
-    if goal.maximal:
-        found = in_order(_find_maximal(problem, goal, method, crew, limit, top), crew.threads, top)
-        limit.check(len(found.utilities), len(found.items))
-        return found
-    if top is not None:
-        return _find_top(
-            problem, goal, method, crew, lambda: TopLister(problem.item_count, problem.longest, limit, top)
-        )
-    lister = Lister(problem.item_count, problem.longest, limit)
-    _collect(problem, goal, method, crew, lister)
-    return in_order(lister.found(crew.threads), crew.threads)
+    if goal.maximal and goal.min_length < goal.max_length:
+        found = _find_maximal(site, goal, method, limit, top)
+    else:
+        found = _find(site, goal._replace(maximal=False), method, limit, top).found(site.crew.threads)
+    found = in_order(found, site.crew.threads, top)
+    limit.check(len(found.utilities), len(found.items))
+    return found
 
 
-def _collect(problem: Problem, goal: Goal, method: Method, crew: Crew, collector: Collector) -> None:
-    if goal.min_length <= len(problem.required):
-        collector.worker()(_required_alone(problem, goal), goal)
-    longer = goal._replace(min_length=max(goal.min_length, len(problem.required) + 1))
-    split = {"huikm": ANY_LENGTH, "inter-transaction": 0}.get(method.algorithm, method.split_length)
-    split = split_length(problem, longer) if split is None else split
-    short = longer._replace(max_length=min(longer.max_length, split))
-    long = longer._replace(min_length=max(longer.min_length, split + 1))
-    if short.min_length <= short.max_length:
-        crew.run(huikm.searches(problem, short, crew.threads), short, collector)
-    if long.min_length <= long.max_length:
-        from lucrum.engines import inter_transaction  # most runs never load it
-
-        inter_transaction.mine(problem, collector.tighten(long), collector, crew, method.partition_size)
-
-
-def _required_alone(problem: Problem, goal: Goal) -> Ints:
-    """The family of just the required items, which all rows hold; empty if it fails on support or closedness."""
-    rows, required, support = problem.rows, problem.required, problem.row_count
-    in_all = np.count_nonzero(np.bincount(rows.items) == support) if goal.closed else len(required)
-    if support < goal.min_support or in_all > len(required):
-        return required[:0]
-    utility = rows.utilities[np.isin(rows.items, required)].sum(dtype=np.int64)
-    return np.array([utility, support, len(required), 0, *required], np.int64)
-
-
-def _find_top(problem: Problem, goal: Goal, method: Method, crew: Crew, new_lister: Callable[[], TopLister]) -> Found:
-    """Partitions need a threshold to share out, so there it is guessed, and halved until N itemsets reach it."""
-    partitioned = method.algorithm != "huikm" and not is_wide(problem)
-    guess = problem.gains // 4 if partitioned else 0
+def _find(site: Site, goal: Goal, method: Method, limit: Limit, top: int | None) -> Keeper:
+    if top is None:
+        _collect(site, lister := Lister(site.item_count, site.longest, limit), goal, method)
+        return lister
+    # Partitions need a threshold to share out, so there it is guessed, and halved until N itemsets reach it.
+    guess = site.gains // 4 if method.algorithm != "huikm" and not shape.is_wide(site) else 0
     while True:
-        lister = new_lister()
-        last = guess <= max(goal.threshold, 0)
-        _collect(problem, goal if last else goal._replace(threshold=guess), method, crew, lister)
-        found = lister.found()
-        if last or lister.is_full:
-            return found
+        best, is_last = TopLister(site.item_count, site.longest, limit, top), guess <= max(goal.threshold, 0)
+        _collect(site, best, goal if is_last else goal._replace(threshold=guess), method)
+        if is_last or best.itemsets >= top:
+            return best
         guess //= 2
 
 
-def _find_maximal(problem: Problem, goal: Goal, method: Method, crew: Crew, limit: Limit, top: int | None) -> Found:
+def _collect(site: Site, collector: Collector, goal: Goal, method: Method) -> None:
+    """HUIKM finds the itemsets up to a split length, and inter-transaction the longer ones: the hybrid model."""
+    if goal.min_length > site.longest:
+        return
+    if goal.min_length <= len(site.required):
+        collector.worker()(_required_alone(site, goal), goal)
+    goal = goal._replace(min_length=max(goal.min_length, len(site.required) + 1))
+    split = {"huikm": ANY_LENGTH, "inter-transaction": 0}.get(method.algorithm, method.split_length)
+    split = shape.split_length(site, goal) if split is None else split
+    if goal.min_length <= min(goal.max_length, split):
+        site.find_by_shard(huikm.find, collector, goal._replace(max_length=min(goal.max_length, split)))
+    if max(goal.min_length, split + 1) <= goal.max_length:
+        from lucrum.engines import inter_transaction  # most runs never load it
+
+        long = collector.tighten(goal._replace(min_length=max(goal.min_length, split + 1)))
+        inter_transaction.mine(site, collector, long, method.partition_size)
+
+
+def _required_alone(site: Site, goal: Goal) -> Ints:
+    """The family of just the required items, which all rows hold; empty if it fails on support or closedness."""
+    required, support = site.required, site.row_count
+    in_all = np.count_nonzero(site.tallies(Goal(0))[1] == support) if goal.closed else len(required)
+    if support < goal.min_support or in_all > len(required):
+        return required[:0]
+    return np.array([sum(site.map(_required_utility)), support, len(required), 0, *required], np.int64)
+
+
+def _required_utility(problem: Problem, _threads: int) -> int:
+    return int(problem.rows.utilities[np.isin(problem.rows.items, problem.required)].sum(dtype=np.int64))
+
+
+def _find_maximal(site: Site, goal: Goal, method: Method, limit: Limit, top: int | None) -> Found:
     """A threshold raised for `top` would hide the supersets that make an itemset not maximal, so none is."""
-    bounded = goal.max_length < problem.longest
-    longest_only = goal._replace(min_length=goal.max_length, maximal=False)
-    if goal.min_length == goal.max_length:
-        return find_itemsets(problem, longest_only, method, crew, limit, top)
-    losses = problem.gains - int(problem.rows.utilities.sum(dtype=np.int64)) if goal.losses else 0
-    if goal.threshold <= -losses and goal.min_support == 1 and not (goal.closed and bounded):
-        # Every subset of a row qualifies, so a maximal itemset is a whole row or has the greatest length.
-        whole = keep_maximal(_rows_as_itemsets(problem))
-        lengths = np.diff(whole.offsets)
-        whole = take(whole, np.flatnonzero((lengths >= goal.min_length) & (lengths < goal.max_length)))
-        return join([whole, find_itemsets(problem, longest_only, method, crew, limit, top)])
+    bounded = goal.max_length < site.longest
+    lowest = sum(site.map(_total_utility)) - site.gains
+    if goal.threshold <= lowest and goal.min_support == 1 and not (goal.closed and bounded):
+        # Every subset of a row qualifies, so a maximal itemset has the greatest length or is a whole row.
+        lister = _find(site, goal._replace(min_length=goal.max_length, maximal=False), method, limit, top)
+        site.find_by_shard(_find_whole_rows, lister, goal._replace(closed=True))
+        return lister.found(site.crew.threads)
     if not goal.losses and not bounded:
         goal = goal._replace(closed=True)  # the closure of an itemset then qualifies too
-    lister = MaximalLister(problem.item_count, problem.longest, limit)
-    _collect(problem, goal, method, crew, lister)
-    return lister.found()
+    _collect(site, candidates := MaximalLister(site.item_count, site.longest, limit), goal, method)
+    return candidates.found(site.crew.threads)
 
 
-def _rows_as_itemsets(problem: Problem) -> Found:
-    """Each row as an itemset of support 1."""
-    rows = problem.rows
-    lengths = np.diff(rows.offsets)
+def _total_utility(problem: Problem, _threads: int) -> int:
+    return int(problem.rows.utilities.sum(dtype=np.int64))
+
+
+def _find_whole_rows(problem: Problem, crew: Crew, collector: Collector, goal: Goal, shard: Shard) -> None:
+    """The rows that no other contains, and that are shorter than `max_length`, as itemsets."""
+    rows, lengths = problem.rows, np.diff(problem.rows.offsets)
     keys = np.repeat(np.arange(len(lengths)) * problem.item_count, lengths) + rows.items
-    items = (np.sort(keys) % max(problem.item_count, 1)).astype(code_type(problem.item_count))
-    utilities = [sum_by_row(piece, piece.utilities) for piece in row_pieces(rows)]
-    found = Found(rows.offsets, items, np.concatenate([lengths[:0], *utilities]), np.ones_like(lengths))
-    return take(found, np.flatnonzero(lengths))
+    items = (np.sort(keys) % problem.item_count).astype(code_type(problem.item_count))
+    utilities = np.concatenate([lengths[:0], *(sum_by_row(piece, piece.utilities) for piece in row_pieces(rows))])
+    whole = Found(rows.offsets, items, utilities, np.ones_like(lengths))
+    whole = keep_maximal(take(whole, np.flatnonzero(lengths >= goal.min_length), crew.threads))
+    ranks = np.zeros(problem.item_count, np.int64)
+    ranks[shard.order] = np.arange(len(shard.order))
+    last = np.maximum.reduceat(ranks[whole.items], whole.offsets[:-1])
+    own = (shard.wanted.start <= last) & (last < max(shard.wanted.stop, 1))
+    collector.absorb(take(whole, np.flatnonzero(own & (np.diff(whole.offsets) < goal.max_length)), crew.threads))

@@ -49,7 +49,9 @@ def _mark_shared(rows: Rows, holders: _Holders, min_length: int, shared: Ints, k
             kept[cell] = at < stop
 
 
-def trim(problem: Problem, candidates: Found, min_length: int, threads: int) -> Problem:
+def trim(problem: Problem, threads: int, candidates: Found, min_length: int) -> Problem:
+    if not problem.row_count:
+        return problem
     rows, count = problem.rows, len(candidates.utilities)
     sizes = np.bincount(candidates.items, minlength=problem.item_count)
     owners = np.repeat(np.arange(count, dtype=np.uint32), np.diff(candidates.offsets))
