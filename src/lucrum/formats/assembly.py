@@ -1,6 +1,6 @@
 """The second stage of reading tables: the lines of any number of sources become one data set."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -18,7 +18,6 @@ from lucrum.formats.lines import Batch, Census, Lines, join_ids, take_census
 from lucrum.formats.units import fitting_decimals, gains_and_losses, narrowed, utility_type
 
 _LINES_A_CALL = 1 << 22
-_AMOUNT_ROLES = ("utility", "quantity", "price", "cost")
 
 
 def assemble(parts: Sequence[Lines], name: str) -> Dataset:
@@ -83,7 +82,9 @@ def build_dataset(batches: Sequence[Batch], catalog: Catalog, decimals: int, ori
 
 
 def _amount_columns(origin: Origin) -> str:
-    return ", ".join(squeezed(origin.columns[role]) for role in _AMOUNT_ROLES if role in origin.columns)
+    if "utility" in origin.columns:
+        return squeezed(origin.columns["utility"])
+    return ", ".join(role for role in ("quantity", "price", "cost") if role in origin.columns)
 
 
 def _commonest_labels(ids: pl.Series, counts: pl.DataFrame) -> pl.Series | None:
@@ -98,28 +99,40 @@ def _commonest_labels(ids: pl.Series, counts: pl.DataFrame) -> pl.Series | None:
 
 def _number_transactions(batches: Sequence[Batch]) -> tuple[list[Ints], int]:
     """For each batch, the transaction of each of its runs; and how many transactions there are."""
-    keyed = [batch.keys for batch in batches if batch.keys is not None]
-    numbers = _number_keys(keyed) if keyed else np.empty(0, np.uint32)
-    owners: list[Ints] = []
-    count, used = int(numbers.max()) + 1 if len(numbers) else 0, 0
+    keyed = _number_keys([batch.keys for batch in batches if batch.keys is not None])
+    count = max((int(numbers.max()) + 1 for numbers in keyed), default=0)
+    owners, remaining = [], iter(keyed)
     for batch in batches:
-        runs = len(batch.lengths)
-        if batch.keys is None:
-            owners.append(np.arange(count, count + runs))
-            count += runs
-        else:
-            owners.append(numbers[used : used + runs])
-            used += runs
+        own = 0 if batch.keys is not None else len(batch.lengths)
+        owners.append(next(remaining) if batch.keys is not None else np.arange(count, count + own))
+        count += own
     return owners, count
 
 
-def _number_keys(frames: Sequence[pl.DataFrame]) -> Ints:
-    keys = pl.DataFrame({column: join_ids(frame[column] for frame in frames) for column in frames[0].columns})
-    if keys.width == 1 and keys.to_series().is_sorted():
-        return keys.to_series().rle_id().to_numpy()
-    numbered = keys.lazy().unique(maintain_order=True).with_row_index("number")
-    joined = keys.lazy().join(numbered, on=keys.columns, how="left", maintain_order="left")
-    return joined.select("number").collect().to_series().to_numpy()
+def _number_keys(frames: Sequence[pl.DataFrame]) -> list[Ints]:
+    """Number the different keys in order of first appearance."""
+    runs = offsets_of(np.array([frame.height for frame in frames], np.int64))
+    if all(frame.width == 1 and frame.dtypes[0].is_integer() for frame in frames):
+        columns = [frame.to_series().to_numpy() for frame in frames]
+        least = min((int(column.min()) for column in columns), default=0)
+        span = max((int(column.max()) for column in columns), default=0) - least + 1
+        if span <= 2 * runs[-1] + 1:
+            return list(_number_close_keys(columns, least, span))
+    keys = pl.DataFrame({column: join_ids(frame[column] for frame in frames) for column in frames[0].columns}).lazy()
+    numbered = keys.unique(maintain_order=True).with_row_index("number")
+    joined = keys.join(numbered, on=frames[0].columns, how="left", maintain_order="left")
+    return np.split(joined.select("number").collect().to_series().to_numpy(), runs[1:-1])
+
+
+def _number_close_keys(columns: Sequence[Ints], least: int, span: int) -> Iterator[Ints]:
+    """Serial numbers need no hashing. That counts most in shuffled lines, where each line is a run."""
+    numbers, count = np.full(span, -1, np.int32 if span < 2**31 else np.int64), 0
+    for column in columns:
+        above = column.astype(np.int64) - least
+        new = pl.Series(above[numbers[above] < 0]).unique(maintain_order=True).to_numpy()
+        numbers[new] = np.arange(count, count + len(new))
+        count += len(new)
+        yield numbers[above]
 
 
 def _largest(batch: Batch, decimals: int) -> int:

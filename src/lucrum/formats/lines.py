@@ -18,7 +18,7 @@ from lucrum.formats.units import TOO_LARGE
 class Batch:
     """Some lines, in a few bytes each. A run is a stretch of neighbouring lines of one transaction.
 
-    Ids and keys are Int64 or text. Where batches differ in that, an integer stands for its own text.
+    Ids and keys are integers or text. Where batches differ in that, an integer stands for its own text.
     """
 
     keys: pl.DataFrame | None  # each run's transaction, in columns "0", "1", ...; None if each run is a whole one
@@ -66,7 +66,7 @@ def take_census(lines: Lines) -> Census:
 def join_ids(columns: Iterable[pl.Series]) -> pl.Series:
     """Ids or keys end to end: as text, unless all are integers."""
     columns = [column for column in columns if len(column)] or [pl.Series(dtype=pl.Int64)]
-    kind = pl.Int64 if all(column.dtype == pl.Int64 for column in columns) else pl.String
+    kind = pl.Int64 if all(column.dtype.is_integer() for column in columns) else pl.String
     return pl.concat([column.cast(kind) for column in columns])
 
 
@@ -83,4 +83,5 @@ def make_batch(
         raise LimitError(TOO_LARGE)
     amounts = amounts.compact()
     narrow = lengths.astype(np.min_scalar_type(int(lengths.max(initial=0))))
+    keys = None if keys is None else pl.DataFrame([column.shrink_dtype() for column in keys])
     return Batch(keys, narrow, ids, items, amounts, amounts.magnitude(), labels)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from lucrum.arrays import MAX_TOTAL, Ints
 
@@ -19,8 +20,7 @@ MAX_WHOLE_DIGITS = 19
 """A number with more digits before its point is past 64 bits on its own."""
 
 _NOISY_DIGITS, _KEPT_DIGITS = 15, 12
-# Less than the gap between two numbers of 14 digits, so a float this near a short number is that number, or noise.
-_NEAR = 4e-15
+_NEAR = 4e-13  # less than half of the last kept digit, whatever the first
 _SAMPLE = 256
 _POWERS = pl.Series([10**power for power in range(MAX_DIGITS + 1)], dtype=pl.Int128)
 _PARTS = r"^(?<sign>-?)\+?(?<whole>[0-9]*)(?<point>\.?)(?<fraction>[0-9]*)(?:[eE](?<exponent>[-+]?[0-9]{1,4}))?$"
@@ -126,11 +126,16 @@ def _from_short_floats(floats: pl.Series) -> Amounts | None:
     return None
 
 
-def _whole(values: Ints, decimals: int) -> Ints | None:
+def _whole(values: NDArray[np.float64], decimals: int) -> Ints | None:
+    """The values in units of this decimal place, if each is a whole number of them, or noise that rounds to one."""
     power = 10.0**decimals
     units = np.rint(values * power)
-    exact = np.array_equal(units / power, values) or np.allclose(values * power, units, rtol=_NEAR, atol=0)
-    return units.astype(np.int64) if exact else None
+    off = np.flatnonzero(units / power != values)
+    if not np.allclose(values[off] * power, units[off], rtol=_NEAR, atol=0):
+        return None
+    shift = 10.0 ** (_NOISY_DIGITS - 2 - np.floor(np.log10(np.abs(values[off]))))
+    is_meant = np.rint(values[off] * shift) / shift == values[off]  # it has 13 or 14 digits
+    return None if is_meant.any() else units.astype(np.int64)
 
 
 def _from_digits(text: pl.Series) -> Amounts:

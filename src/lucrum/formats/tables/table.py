@@ -14,6 +14,7 @@ POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 BLOCK_BYTES = 4 << 20
 PIECE_CELLS = 3 << 19
+_HEADER_ROWS = 3  # how far below a likely header a better one may be
 HEAD_ROWS = 50
 """A header is looked for in this many rows."""
 
@@ -71,7 +72,11 @@ def find_header(rows: Sequence[Sequence[str]], given: Sequence[str]) -> Header:
     filled = [sum(1 for cell in row if cell.strip()) for row in rows]
     widest = max(filled, default=0)
     # Numbers are no names, and a wide table has thousands in each row.
-    known = [count_known((cell for cell in row if not cell[:1].isdigit()), given) for row in rows]
+    known: list[int] = []
+    for cells in rows:
+        known.append(count_known((cell for cell in cells if not cell[:1].isdigit()), given))
+        if max(known[:-_HEADER_ROWS], default=0) >= 3:
+            break
     if max(known, default=0) >= 2:
         row = known.index(max(known))
         return Header(known[row], filled[row], row)
