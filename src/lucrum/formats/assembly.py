@@ -126,7 +126,8 @@ def _number_keys(frames: Sequence[pl.DataFrame]) -> list[Ints]:
 
 def _number_close_keys(columns: Sequence[Ints], least: int, span: int) -> Iterator[Ints]:
     """Serial numbers need no hashing. That counts most in shuffled lines, where each line is a run."""
-    numbers, count = np.full(span, -1, np.int32 if span < 2**31 else np.int64), 0
+    numbers: Ints = np.full(span, -1, np.int32 if span < 2**31 else np.int64)
+    count = 0
     for column in columns:
         above = column.astype(np.int64) - least
         new = pl.Series(above[numbers[above] < 0]).unique(maintain_order=True).to_numpy()
