@@ -7,7 +7,8 @@ from oracle import brute_force
 from random_cases import ALGORITHMS, mined, random_method, random_query, random_rows
 
 import lucrum
-from lucrum.engines import crew, huikm, ordering, pausing, problem, root, row_search
+from lucrum import rows as rows_module
+from lucrum.engines import crew, huikm, ordering, pausing, root, row_search
 
 
 def check(seed, algorithm):
@@ -36,7 +37,7 @@ def tiny_steps(monkeypatch):
         (huikm, "_TREE_ROOM", 1),
         (ordering, "_PIECE", 3),
         (pausing, "_FEWEST_FAMILY_CELLS", 1),
-        (problem, "_PIECE_CELLS", 40),
+        (rows_module, "_PIECE_CELLS", 40),
         (root, "_FEWEST_PIECE_CELLS", 4),
         (row_search, "_FEWEST_CELLS", 1),
     ]:

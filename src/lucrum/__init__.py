@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from lucrum.errors import InputError, LimitError, LucrumError, OutputError, QueryError
+from lucrum.errors import ClusterError, InputError, LimitError, LucrumError, OutputError, QueryError
 
 if TYPE_CHECKING:
     from lucrum.itemsets import Itemsets
@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from lucrum.synthetic import generate
     from lucrum.transactions import Transactions
 
+__version__ = "0.1.0"
 __all__ = [
+    "ClusterError",
     "InputError",
     "Itemsets",
     "LimitError",

@@ -38,6 +38,10 @@ def code_type(item_count: int) -> type[np.uint16] | type[np.uint32]:
     return np.uint16 if item_count <= 2**16 else np.uint32
 
 
+def longest_row(rows: Rows) -> int:
+    return int(np.diff(rows.offsets).max(initial=0))
+
+
 def offsets_of(lengths: Ints) -> Ints:
     """Where each list starts when lists of these lengths are laid end to end, and where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)

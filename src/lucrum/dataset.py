@@ -1,13 +1,16 @@
 """What a reader gives: rows of codes and integers, and what it takes to turn them back into names and money."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 import polars as pl
 
 from lucrum.arrays import Rows
+
+Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,21 @@ class Origin:
     name: str = "data"
     files: tuple[Path, ...] = ()  # every file that was read, so that no output replaces one
     columns: Mapping[str, str] = field(default_factory=dict)  # option name to the column or expression used
+    where: str | None = None
     skipped_lines: int = 0  # totals and notes
     filtered_lines: int = 0  # left out by `where`
     merged_lines: int = 0  # repeats of an item in a transaction
     rounded: bool = False  # digits past what 64 bits hold were dropped
+
+
+class Elsewhere(Protocol):
+    """Rows in parts, on a cluster's workers."""
+
+    row_count: int
+
+    def map(self, function: Callable[[Rows], Outcome]) -> Iterable[Outcome]: ...
+
+    def fetch(self) -> Iterator[Rows]: ...
 
 
 @dataclass(frozen=True)
@@ -44,6 +58,20 @@ class Dataset:
     gains: int  # the sum of the positive utilities in `rows`
     losses: int  # the sum of the negative ones, as a positive number
     origin: Origin = field(default_factory=Origin)
+    elsewhere: Elsewhere | None = None  # if set, `rows` is empty
+
+    @property
+    def row_count(self) -> int:
+        return self.elsewhere.row_count if self.elsewhere else len(self.rows.offsets) - 1
+
+    def map_rows(self, function: Callable[[Rows], Outcome]) -> Iterable[Outcome]:
+        """`function` on each part of the rows, wherever it is, in any order. It must be possible to pickle."""
+        return self.elsewhere.map(function) if self.elsewhere else [function(self.rows)]
+
+    def pieces(self) -> Iterator["Dataset"]:
+        """The data in this process, a part at a time. Each has the totals of the whole."""
+        for rows in self.elsewhere.fetch() if self.elsewhere else [self.rows]:
+            yield replace(self, rows=rows, elsewhere=None)
 
 
 def amount(units: int, decimals: int) -> int | Decimal:

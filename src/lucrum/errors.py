@@ -21,5 +21,9 @@ class LimitError(LucrumError):
     """The job is past a stated limit."""
 
 
+class ClusterError(LucrumError):
+    """A Dask cluster cannot be reached, or cannot do the work."""
+
+
 class OutputError(LucrumError):
     """A result cannot be written where, or as, it was asked for."""

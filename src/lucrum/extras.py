@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from lucrum.errors import LucrumError
 
 _MODULES = {
-    "cluster": ("distributed",),
+    "cluster": ("distributed", "pandas", "pyarrow"),
     "excel": ("xlsxwriter",),
     "pandas": ("pandas", "pyarrow"),
     "report": ("jinja2", "plotly"),

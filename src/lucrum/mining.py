@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple, TypedDict, Unpack
 
+from lucrum.arrays import Ints
 from lucrum.compiled.threads import all_cores
 from lucrum.dataset import Dataset
 from lucrum.engines.collectors import Limit, TooManyError
@@ -14,6 +15,7 @@ from lucrum.engines.shape import best_algorithm
 from lucrum.engines.sites import Here, Site
 from lucrum.engines.solving import Method, count_itemsets, find_itemsets
 from lucrum.errors import LimitError, QueryError
+from lucrum.extras import require_extra
 from lucrum.itemsets import Itemsets
 from lucrum.planning import Plan, plan
 from lucrum.progress import progress_bar
@@ -106,11 +108,11 @@ def _job(data: object, options: Options) -> Iterator[_Job]:
     """All that a search needs. The options are checked before any file is read."""
     query, method, limit = check_options(options)
     threads = min(positive("threads", options.get("threads")) or all_cores(), MAX_THREADS)
-    dataset = (data if isinstance(data, Transactions) else read(data)).dataset
+    dataset = (data if isinstance(data, Transactions) else read(data, client=options.get("client"))).dataset
     planned = plan(dataset, query)
     try:
         with progress_bar(options.get("progress")) as report:
-            site: Site = Here(Problem(dataset.rows, len(dataset.catalog), planned.required), Crew(threads, report))
+            site = _site(dataset, planned.required, Crew(threads, report), options.get("client"))
             if len(planned.required) or len(planned.excluded):
                 site = site.transform(partial(narrow, excluded=planned.excluded))
             if method.algorithm == "auto":
@@ -125,6 +127,18 @@ def _job(data: object, options: Options) -> Iterator[_Job]:
         raise LimitError(f"{size}; {_REMEDY}, or raise `max_itemsets` if memory allows") from None
     except MemoryError:
         raise LimitError(f"there is not enough memory for this query; {_REMEDY}") from None
+
+
+def _site(dataset: Dataset, required: Ints, crew: Crew, client: Any) -> Site:
+    """Data that was read on a cluster is mined there, with or without `client`."""
+    if client is None and dataset.elsewhere is None:
+        return Here(Problem(dataset.rows, len(dataset.catalog), required), crew)
+    require_extra("cluster", "`client`")
+    from lucrum.cluster.parts import Parts
+    from lucrum.cluster.site import Cluster
+
+    parts = dataset.elsewhere if isinstance(dataset.elsewhere, Parts) else Parts.send(client, dataset.rows)
+    return Cluster.of(parts, len(dataset.catalog), required, crew)
 
 
 def check_options(options: Options) -> tuple[Query, Method, Limit]:

@@ -8,7 +8,8 @@ from typing import Any, Literal
 import polars as pl
 
 from lucrum.dataset import Dataset
-from lucrum.errors import InputError
+from lucrum.errors import InputError, QueryError
+from lucrum.extras import require_extra
 from lucrum.formats.layouts import layout_of
 from lucrum.formats.options import ReadOptions
 from lucrum.formats.sources import File, find_files, name_of
@@ -33,6 +34,7 @@ def read(
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    client: Any = None,
 ) -> Transactions:
     """Read transactions, to be mined any number of times.
 
@@ -56,6 +58,7 @@ def read(
         separator: The character between cells.
         decimal: The decimal mark, "." or ",".
         encoding: The encoding of a text file, such as "cp1250".
+        client: A Dask client. Its workers then read the files, or a Dask DataFrame, and keep the transactions.
 
     Raises:
         InputError: The data cannot be read, or could be read in more than one way.
@@ -65,8 +68,19 @@ def read(
         transaction, item, utility, quantity, price, cost, prices, label, where, layout, sheet, separator, decimal,
         encoding,
     )  # fmt: skip
+    if client is not None:
+        require_extra("cluster", "`client`")
+        from lucrum.cluster.connection import check_cluster
+
+        check_cluster(client)
     if isinstance(source, str | os.PathLike):
-        return Transactions(_read_files(find_files(source), os.fspath(source), options))
+        return Transactions(_read_files(find_files(source), os.fspath(source), options, client))
+    if hasattr(source, "to_delayed") and hasattr(source, "columns"):
+        if client is None:
+            raise QueryError("a Dask DataFrame is read on its cluster; pass that as `client`, or compute() it first")
+        from lucrum.cluster.loading import read_tables
+
+        return Transactions(read_tables(client, client.compute(source.to_delayed()), "data", options))
     if getattr(source, "ndim", 0) == 2 and not hasattr(source, "columns"):
         raise InputError('a matrix has no item names; make it a table with named columns, and add `layout="wide"`')
     is_readable = (
@@ -77,22 +91,32 @@ def read(
     return Transactions(_read_tables([source], "data", options))
 
 
-def _read_files(files: list[File], pattern: str, options: ReadOptions) -> Dataset:
-    layouts = {layout_of(file, options): file for file in files}
-    if len(layouts) > 1:
-        examples = " and ".join(f"{name_of(file)} is {layout}" for layout, file in layouts.items())
-        raise InputError(f"{pattern}: the files differ in layout ({examples}); narrow the pattern, or set `layout`")
-    if "spmf" in layouts or "baskets" in layouts:
-        layout: Literal["spmf", "baskets"] = "spmf" if "spmf" in layouts else "baskets"
-        options.refuse_unused(layout)
-        return read_spmf(
-            files, layout=layout, encoding=options.encoding, separator=options.separator, decimal=options.decimal
-        )
+def _read_files(files: list[File], pattern: str, options: ReadOptions, client: Any) -> Dataset:
     if len(files) > 1 and isinstance(options.prices, str | os.PathLike):
         # The price table may lie in the folder of the lines.
         apart = {file.resolve() for file in find_files(options.prices) if isinstance(file, Path)}
         files = [file for file in files if isinstance(file, bytes) or file.resolve() not in apart] or files
     name = pattern if len(files) > 1 else files[0].name if isinstance(files[0], Path) else name_of(files[0])
+    layouts = {layout_of(file, options): file for file in files}
+    if len(layouts) > 1:
+        examples = " and ".join(f"{name_of(file)} is {layout}" for layout, file in layouts.items())
+        raise InputError(f"{pattern}: the files differ in layout ({examples}); narrow the pattern, or set `layout`")
+    # The workers have a working folder of their own, and no standard input: what came there is sent to them later.
+    remote = [file.absolute() for file in files if isinstance(file, Path)] if client is not None else []
+    if "spmf" in layouts or "baskets" in layouts:
+        layout: Literal["spmf", "baskets"] = "spmf" if "spmf" in layouts else "baskets"
+        options.refuse_unused(layout)
+        if remote:
+            from lucrum.cluster.loading import read_text
+
+            return read_text(client, remote, name, layout, options)
+        return read_spmf(
+            files, layout=layout, encoding=options.encoding, separator=options.separator, decimal=options.decimal
+        )
+    if remote:
+        from lucrum.cluster.loading import read_tables
+
+        return read_tables(client, remote, name, options)
     return _read_tables(files, name, options)
 
 

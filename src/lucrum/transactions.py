@@ -18,7 +18,7 @@ class Transactions:
         self.dataset = dataset
 
     def __len__(self) -> int:
-        return len(self.dataset.rows.offsets) - 1
+        return self.dataset.row_count
 
     def __repr__(self) -> str:
         from lucrum.output.wording import source
@@ -36,5 +36,5 @@ class Transactions:
         """Save the transactions in the format that the path's ending names, and warn of what it cannot hold."""
         from lucrum.formats.export import export
 
-        for note in export([self.dataset], path):
+        for note in export(self.dataset.pieces(), path):
             warnings.warn(note, stacklevel=2)

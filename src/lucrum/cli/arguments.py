@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn
 
+from lucrum import __version__
 from lucrum.errors import QueryError
 
 
@@ -103,17 +104,11 @@ class _Parser(argparse.ArgumentParser):
         return parsed, unknown
 
 
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_arguments: Any, **_settings: Any) -> None:
-        from importlib.metadata import version  # slow to import
-
-        print("lucrum", version("lucrum"))
-        parser.exit()
-
-
 def _parser() -> _Parser:
     parser = _Parser(prog="lucrum", description="Find the item combinations that earn the most.", epilog=_EXAMPLES)
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.add_argument(
+        "--version", action="version", version=f"lucrum {__version__}", help="show the version and exit"
+    )
     commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)
 
     def add(name: str, files: list[str], purpose: str, groups: dict[str, Sequence[Option]]) -> _Parser:

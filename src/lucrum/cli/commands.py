@@ -1,6 +1,7 @@
 """What each command does. Whatever can be refused without the data is refused before it is read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,7 @@ import lucrum
 from lucrum.cli.arguments import READING
 from lucrum.cli.messages import respell, say
 from lucrum.errors import QueryError
+from lucrum.extras import require_extra
 from lucrum.formats.replacing import STANDARD_OUTPUT, Destination, check_destination, replacing
 from lucrum.text import counted
 from lucrum.writing import check_output, write_result
@@ -25,21 +27,20 @@ def mine(source: str, output: str = "-", format: str | None = None, count: bool 
     if count and (output != "-" or format):
         raise QueryError("`count` prints one number, so it takes no `output` or `format`")
     check_output(destination, format, keep=[Path(source)])
-    if "scheduler" in options:
-        raise QueryError("`scheduler` is not available in this version")
     unbounded = not count and not _BOUNDS & options.keys()
-    data, query = _prepare(source, options | ({"top": DEFAULT_TOP} if unbounded else {}))
-    check_destination(destination, keep=data.dataset.origin.files)
-    if count:
-        _count(data, query)
-        return
-    found = lucrum.mine(data, **query)
-    write_result(found.result, destination, format)
+    with _prepared(source, options | ({"top": DEFAULT_TOP} if unbounded else {})) as (data, query):
+        check_destination(destination, keep=data.dataset.origin.files)
+        if count:
+            _count(data, query)
+            return
+        found = lucrum.mine(data, **query)
+        write_result(found.result, destination, format)
+        summary = found.summary()
     remarks = {
         f"with no threshold given, the top {DEFAULT_TOP} are shown (see `top`)": unbounded and len(found) > 0,
         f"wrote {output}": output != "-",
     }
-    say("; ".join([found.summary(), *(remark for remark, applies in remarks.items() if applies)]))
+    say("; ".join([summary, *(remark for remark, applies in remarks.items() if applies)]))
 
 
 def describe(source: str, **reading: Any) -> None:
@@ -66,17 +67,30 @@ def generate(output: str, **shape: Any) -> None:
     _export(generate_pieces(**shape), output, f"wrote synthetic transactions to {output}")
 
 
-def _prepare(source: str, options: dict[str, Any]) -> tuple["lucrum.Transactions", Any]:
+@contextmanager
+def _prepared(source: str, options: dict[str, Any]) -> Iterator[tuple["lucrum.Transactions", Any]]:
     """The data, and the options that are left for `mine` or `count`."""
     from lucrum.mining import check_options
 
     reading = {option.name: options[option.name] for option in READING if option.name in options}
-    query: Any = {name: value for name, value in options.items() if name not in reading}
+    query: Any = {name: value for name, value in options.items() if name not in (*reading, "scheduler")}
     check_options(query)
-    data = lucrum.read(source, **reading)
-    for option in query.keys() & {"include", "exclude"}:
-        query[option] = [name for text in query[option] for name in _item_names(text, data.dataset.catalog)]
-    return data, query
+    with _client(options.get("scheduler")) as client:
+        data = lucrum.read(source, client=client, **reading)
+        for option in query.keys() & {"include", "exclude"}:
+            query[option] = [name for text in query[option] for name in _item_names(text, data.dataset.catalog)]
+        yield data, query | {"client": client}
+
+
+def _client(scheduler: str | None) -> AbstractContextManager[Any]:
+    """Closing the client, also on Ctrl-C, cancels its work."""
+    if scheduler is None:
+        return nullcontext()
+    require_extra("cluster", "`scheduler`")
+    from lucrum.cluster.connection import connect
+
+    client: AbstractContextManager[Any] = connect(scheduler)
+    return client
 
 
 def _item_names(text: str, catalog: "Catalog") -> list[str]:

@@ -11,12 +11,13 @@ from lucrum.engines.collectors import Collector, Limit, TooManyError
 from lucrum.engines.crew import Crew
 from lucrum.engines.goal import Goal
 from lucrum.engines.listers import CandidateLister
-from lucrum.engines.problem import Problem, filter_rows, row_pieces, sum_by_row
+from lucrum.engines.problem import Problem
 from lucrum.engines.root import header_order
 from lucrum.engines.row_search import Partitions, row_searches
 from lucrum.engines.sites import Site
 from lucrum.engines.trimming import trim
 from lucrum.errors import LimitError
+from lucrum.rows import filter_rows, row_totals, sum_by_row
 
 MOST_CANDIDATES = Limit(itemsets=2**20, items=2**26)
 
@@ -92,8 +93,7 @@ def _partition(problem: Problem, goal: Goal, partitioning: Partitioning) -> Part
     size, row_count, gains = partitioning
     edges = np.linspace(0, problem.row_count, -(problem.row_count // -size) + 1).astype(np.int64)
     if goal.threshold > 0 and goal.threshold * row_count >= (goal.min_support - 1) * gains:
-        by_row = np.concatenate([sum_by_row(piece, piece.utilities) for piece in row_pieces(problem.rows)])
-        weights = np.add.reduceat(by_row, edges[:-1])
+        weights = np.add.reduceat(row_totals(problem.rows), edges[:-1])
         return Partitions(edges, _shares(goal.threshold, weights, gains), np.ones_like(weights), candidates=True)
     weights = np.diff(edges)
     return Partitions(edges, np.zeros_like(weights), _shares(goal.min_support, weights, row_count), candidates=True)

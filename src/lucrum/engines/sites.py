@@ -11,8 +11,9 @@ from lucrum.arrays import Ints
 from lucrum.engines.collectors import Collector
 from lucrum.engines.crew import Crew
 from lucrum.engines.goal import Goal
-from lucrum.engines.problem import Problem, row_pieces
+from lucrum.engines.problem import Problem
 from lucrum.engines.root import header_order, tally_items
+from lucrum.rows import row_pieces
 
 Outcome = TypeVar("Outcome")
 

@@ -12,8 +12,9 @@ from lucrum.engines.goal import ANY_LENGTH, Goal
 from lucrum.engines.listers import Keeper, Lister, MaximalLister, TopLister
 from lucrum.engines.maximal import keep_maximal
 from lucrum.engines.ordering import in_order, take
-from lucrum.engines.problem import Problem, row_pieces, sum_by_row
+from lucrum.engines.problem import Problem
 from lucrum.engines.sites import Shard, Site
+from lucrum.rows import row_totals
 
 
 class Method(NamedTuple):
@@ -111,8 +112,7 @@ def _find_whole_rows(problem: Problem, crew: Crew, collector: Collector, goal: G
     rows, lengths = problem.rows, np.diff(problem.rows.offsets)
     keys = np.repeat(np.arange(len(lengths)) * problem.item_count, lengths) + rows.items
     items = (np.sort(keys) % problem.item_count).astype(code_type(problem.item_count))
-    utilities = np.concatenate([lengths[:0], *(sum_by_row(piece, piece.utilities) for piece in row_pieces(rows))])
-    whole = Found(rows.offsets, items, utilities, np.ones_like(lengths))
+    whole = Found(rows.offsets, items, row_totals(rows), np.ones_like(lengths))
     whole = keep_maximal(take(whole, np.flatnonzero(lengths >= goal.min_length), crew.threads))
     ranks = np.zeros(problem.item_count, np.int64)
     ranks[shard.order] = np.arange(len(shard.order))

@@ -13,7 +13,8 @@ from lucrum.arrays import Found, Ints, Rows, cut_evenly, offsets_of
 from lucrum.compiled.intrinsics import raw
 from lucrum.compiled.jit import kernel
 from lucrum.compiled.threads import run_all
-from lucrum.engines.problem import Problem, filter_rows, join_rows, keep_cells, slice_rows
+from lucrum.engines.problem import Problem
+from lucrum.rows import filter_rows, join_rows, keep_cells, slice_rows
 
 _PIECE_STEPS = 2**25
 _MOST_STEPS_A_CELL = 256

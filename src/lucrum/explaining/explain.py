@@ -1,5 +1,7 @@
 """Driving the kernels, and the frame that `Itemsets.explain` gives."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 
@@ -7,26 +9,36 @@ from lucrum.arrays import Found, Ints, Rows, cut_evenly, offsets_of
 from lucrum.compiled.threads import all_cores, run_all
 from lucrum.dataset import Dataset
 from lucrum.explaining.kernels import Index, add_parts, fill_index
-from lucrum.output.columns import amount_lists, in_pieces, itemset_frame, runs_of
-from lucrum.output.description import item_totals
+from lucrum.output.columns import amount_lists, in_pieces, itemset_frame, part_of, runs_of
+from lucrum.rows import item_totals
 
 _LOOKUPS_A_CALL = 2**22
 
 
 def explain(found: Found, dataset: Dataset) -> pl.DataFrame:
     """The documented columns, and `parts`, `lift` and `log10_lift`."""
-    supports = item_totals(dataset)[1]
-    index = _index_of(dataset.rows, found, supports)
+    supports, parts = np.zeros(len(dataset.catalog), np.int64), np.zeros(len(found.items), np.int64)
+    for their_supports, their_parts in dataset.map_rows(partial(_measure, found=found, item_count=len(supports))):
+        supports += their_supports
+        parts += their_parts
 
-    def explain_piece(piece: Found) -> pl.DataFrame:
-        log_lift = _log_lift(piece, supports, len(dataset.rows.offsets) - 1)
+    def explain_run(run: range) -> pl.DataFrame:
+        piece, own = part_of(found, run.start, run.stop), parts[found.offsets[run.start] : found.offsets[run.stop]]
+        log_lift = _log_lift(piece, supports, dataset.row_count)
         return itemset_frame(piece, dataset).with_columns(
-            parts=amount_lists(_parts(piece, index, supports), piece.offsets, dataset.decimals),
+            parts=amount_lists(own, piece.offsets, dataset.decimals),
             lift=(10.0**log_lift).round_sig_figs(12),  # the digits after these come from the logarithms
             log10_lift=log_lift,
         )
 
-    return pl.concat(in_pieces(found, explain_piece, threads=1))
+    return pl.concat(map(explain_run, runs_of(found.offsets)))
+
+
+def _measure(rows: Rows, found: Found, item_count: int) -> tuple[Ints, Ints]:
+    """Over these rows: each item's support, and its part in each itemset."""
+    supports = item_totals(rows, item_count)[1]
+    index = _index_of(rows, found, supports)
+    return supports, np.concatenate([*in_pieces(found, lambda piece: _parts(piece, index, supports), threads=1)])
 
 
 def _index_of(rows: Rows, found: Found, supports: Ints) -> Index:

@@ -13,7 +13,7 @@ from lucrum.errors import InputError
 from lucrum.formats.cells import places_in
 from lucrum.formats.grouping import merge_repeats, place_runs
 from lucrum.formats.headers import squeezed
-from lucrum.formats.joining import join_origins, unite_ids
+from lucrum.formats.joining import join_origins, labelled, unite_ids
 from lucrum.formats.lines import Batch, Census, Lines, join_ids, take_census
 from lucrum.formats.units import fitting_decimals, gains_and_losses, narrowed, utility_type
 
@@ -24,15 +24,27 @@ def assemble(parts: Sequence[Lines], name: str) -> Dataset:
     """One data set. Lines with the same key are one transaction, whichever part they are in."""
     censuses = [take_census(part) for part in parts]
     origin = common_origin([part.origin for part in parts], name)
-    batches = [batch for part in parts for batch in part.batches]
-    if not batches and (origin.files or origin.filtered_lines or origin.skipped_lines):
+    require_lines(censuses, origin)
+    batches = rounded_to([batch for part in parts for batch in part.batches], choose_decimals(censuses))
+    return build_dataset(batches, choose_catalog(censuses), decimals_of(batches), origin)
+
+
+def require_lines(censuses: Sequence[Census], origin: Origin) -> None:
+    """Files without a single line are a mistake, where an empty frame or list may be meant."""
+    if not any(census.batches for census in censuses) and (
+        origin.files or origin.filtered_lines or origin.skipped_lines
+    ):
         reason = "no line meets `where`" if origin.filtered_lines else "there are no transactions in it"
-        raise InputError(f"{name}: {reason}")
-    most = choose_decimals(censuses)
-    batches = [replace(batch, amounts=batch.amounts.rounded_to(most)) for batch in batches]
-    # Once a stray 1e-16 is rounded away, two decimals may be all that is left.
-    decimals = max((batch.amounts.decimals for batch in batches), default=0)
-    return build_dataset(batches, choose_catalog(censuses), decimals, origin)
+        raise InputError(f"{origin.name}: {reason}")
+
+
+def rounded_to(batches: Sequence[Batch], decimals: int) -> list[Batch]:
+    return [replace(batch, amounts=batch.amounts.rounded_to(decimals)) for batch in batches]
+
+
+def decimals_of(batches: Sequence[Batch]) -> int:
+    """Once a stray 1e-16 is rounded away, two decimals may be all that is left."""
+    return max((batch.amounts.decimals for batch in batches), default=0)
 
 
 def common_origin(origins: Sequence[Origin], name: str) -> Origin:
@@ -47,8 +59,7 @@ def common_origin(origins: Sequence[Origin], name: str) -> Origin:
 def choose_catalog(censuses: Sequence[Census]) -> Catalog:
     """The items of all sources. Ids are integers if all are written as plain integers."""
     ids = unite_ids([census.ids for census in censuses])[0].rename("")
-    counts = [census.labels for census in censuses if census.labels is not None]
-    return Catalog(ids, _commonest_labels(ids.cast(pl.String), pl.concat(counts)) if counts else None)
+    return labelled(ids, [census.labels for census in censuses if census.labels is not None])
 
 
 def choose_decimals(censuses: Sequence[Census]) -> int:
@@ -73,7 +84,7 @@ def build_dataset(batches: Sequence[Batch], catalog: Catalog, decimals: int, ori
     for batch, numbers in zip(batches, owners, strict=True):
         places = np.empty(len(batch.items), np.int64)
         place_runs(numbers.astype(np.int64), batch.lengths.astype(np.int64), cursors, places)
-        rows.items[places] = _codes(catalog, batch.ids).astype(rows.items.dtype)[batch.items]
+        rows.items[places] = item_codes(batch, catalog)
         rows.utilities[places] = batch.amounts.at(decimals).cast(pl.Int64).to_numpy()
     rows = _merged(rows, ends, len(catalog))
     rounded = any(batch.amounts.rounded or batch.amounts.decimals > decimals for batch in batches)
@@ -85,16 +96,6 @@ def _amount_columns(origin: Origin) -> str:
     if "utility" in origin.columns:
         return squeezed(origin.columns["utility"])
     return ", ".join(role for role in ("quantity", "price", "cost") if role in origin.columns)
-
-
-def _commonest_labels(ids: pl.Series, counts: pl.DataFrame) -> pl.Series | None:
-    """A tie goes to the label that sorts first, so that the order of the lines does not matter."""
-    totals = counts.drop_nulls().group_by("id", pl.col("label").str.normalize("NFC")).agg(pl.col("count").sum())
-    best = totals.sort("count", "label", descending=[True, False]).unique("id", keep="first")
-    if best.is_empty():
-        return None
-    labels = best["label"].gather(places_in(best["id"], ids))
-    return labels.zip_with(labels.is_not_null(), ids)
 
 
 def _number_transactions(batches: Sequence[Batch]) -> tuple[list[Ints], int]:
@@ -141,8 +142,12 @@ def _largest(batch: Batch, decimals: int) -> int:
     return int(batch.amounts.largest() * Fraction(10) ** (decimals - batch.amounts.decimals)) + 1
 
 
-def _codes(catalog: Catalog, ids: pl.Series) -> Ints:
-    return places_in(catalog.ids, ids.cast(catalog.ids.dtype)).to_numpy()
+def item_codes(batch: Batch, catalog: Catalog) -> Ints:
+    """The code of each line's item."""
+    if batch.ids is catalog.ids:
+        return batch.items
+    codes: Ints = places_in(catalog.ids, batch.ids.cast(catalog.ids.dtype)).to_numpy().astype(code_type(len(catalog)))
+    return codes[batch.items]
 
 
 def _merged(rows: Rows, ends: Ints, item_count: int) -> Rows:

@@ -71,13 +71,17 @@ def _split(codes: Ints, parts: Sequence[pl.Series]) -> list[Ints]:
 
 
 def labelled(ids: pl.Series, names: Sequence[pl.DataFrame]) -> Catalog:
-    """A catalog in which each id has the commonest of its names, given in text columns `id` and `label`."""
+    """A catalog in which each id has the commonest of its names: text columns `id` and `label`, perhaps with a `count`.
+
+    A tie goes to the label that sorts first, so that the order of the lines does not matter.
+    """
     if not names:
         return Catalog(ids)
     votes = pl.concat(names).filter(pl.col("label") != "", pl.col("label") != pl.col("id"))
+    votes = votes.with_columns(pl.col("label").str.normalize("NFC"))
     if votes["id"].n_unique() < len(votes):
-        votes = votes.group_by("id", "label").len().sort("len", "label", descending=[True, False])
-        votes = votes.unique("id", keep="first")
+        votes = votes.group_by("id", "label").agg(count=pl.col("count").sum() if "count" in votes else pl.len())
+        votes = votes.sort("count", "label", descending=[True, False]).unique("id", keep="first")
     shown = ids.cast(pl.String).to_frame("id").join(votes, on="id", how="left", maintain_order="left")
     if shown["label"].null_count() == len(shown):
         return Catalog(ids)

@@ -48,6 +48,7 @@ class Census:
     decimals: int
     magnitude: Fraction
     lines: int
+    batches: int
 
 
 def take_census(lines: Lines) -> Census:
@@ -60,6 +61,7 @@ def take_census(lines: Lines) -> Census:
         decimals=max((batch.amounts.decimals for batch in batches), default=0),
         magnitude=sum((batch.magnitude for batch in batches), Fraction()),
         lines=sum(len(batch.items) for batch in batches),
+        batches=len(batches),
     )
 
 

@@ -12,16 +12,19 @@ from lucrum.formats.prices import Prices
 from lucrum.formats.sources import File, name_of
 from lucrum.formats.tables import open_table
 from lucrum.formats.tables.frames import is_frame
+from lucrum.formats.tables.table import WHOLE, Share
 from lucrum.formats.wide import read_wide
 
 
-def read_lines(source: Any, options: ReadOptions, prices: Prices | None = None) -> Lines:
+def read_lines(source: Any, options: ReadOptions, prices: Prices | None = None, share: Share = WHOLE) -> Lines:
     """Read one file, frame or iterable of mappings. `prices` is what `read_prices(options)` gave."""
     is_file = isinstance(source, File)
-    origin = Origin(name_of(source) if is_file else "data", (source,) if isinstance(source, Path) else ())
+    origin = Origin(
+        name_of(source) if is_file else "data", (source,) if isinstance(source, Path) else (), where=options.where
+    )
     if not is_file and not is_frame(source):
         options.refuse_unused("mappings")
         return read_mappings(source, options, prices, origin)
     options.refuse_unused("frame" if options.layout in ("spmf", "baskets") else options.layout or "long")
     read = read_wide if options.layout == "wide" else read_long
-    return read(open_table(source, options), options, prices, origin)
+    return read(open_table(source, options, share), options, prices, origin)

@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lucrum.arrays import Rows, cut_evenly, offsets_of
+from lucrum.arrays import Rows
 from lucrum.dataset import Dataset
 from lucrum.formats.spmf_notes import heading
 from lucrum.formats.spmf_output import spell, write_rows
+from lucrum.rows import row_pieces, sum_by_row
 
 _LARGEST_ID = 10**7  # SPMF takes any positive 32-bit id, but its EFIM makes several arrays as long as the largest
 _JAVA_INT = 2**31 - 1
@@ -43,12 +44,10 @@ def _weigh(rows: Rows, weights: NDArray[np.float64]) -> int:
     An item's weight is then its TWU, which no sum that a miner makes for an itemset with that item can exceed.
     """
     heaviest = 0
-    for run in cut_evenly(rows.offsets, len(rows.items) // 2**20 + 1):
-        offsets = rows.offsets[run.start : run.stop + 1]
-        span = slice(offsets[0], offsets[-1])
-        totals = np.diff(offsets_of(np.abs(rows.utilities[span]))[offsets - offsets[0]])
-        np.add.at(weights, rows.items[span], np.repeat(totals.astype(np.float64), np.diff(offsets)))
-        heaviest = max(heaviest, int(totals.max()))
+    for piece in row_pieces(rows):
+        totals = sum_by_row(piece, np.abs(piece.utilities))
+        np.add.at(weights, piece.items, np.repeat(totals.astype(np.float64), np.diff(piece.offsets)))
+        heaviest = max(heaviest, int(totals.max(initial=0)))
     return heaviest
 
 

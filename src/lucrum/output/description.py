@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial, reduce
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,8 +13,9 @@ import polars as pl
 from lucrum.arrays import Ints, Rows
 from lucrum.dataset import Dataset, Origin, amount
 from lucrum.output import names
-from lucrum.output.columns import amounts, runs_of
+from lucrum.output.columns import amounts
 from lucrum.output.wording import reading_notes
+from lucrum.rows import item_totals, join_rows, row_totals, slice_rows
 from lucrum.text import counted, number, printable
 
 TOP_ITEMS = 10
@@ -75,53 +79,60 @@ class Description:
         )
 
 
+class _Summary(NamedTuple):
+    """What describes one part of the rows. It is small, however many there are."""
+
+    lengths: Ints  # how many rows have each length
+    items: Ints  # as `item_totals` gives them
+    heaviest: Rows
+
+
 def describe(dataset: Dataset) -> Description:
     """Measure a data set."""
-    lengths = np.diff(dataset.rows.offsets) if len(dataset.rows.offsets) > 1 else np.zeros(1, np.int64)
-    shown = names.shown(dataset.catalog)
+    whole = reduce(_joined, dataset.map_rows(partial(_summarise, item_count=len(dataset.catalog))))
+    lengths, below = np.flatnonzero(whole.lengths) if dataset.row_count else [0], np.cumsum(whole.lengths)
+    middles = np.searchsorted(below, [(dataset.row_count + 1) // 2, (dataset.row_count + 2) // 2])
+    lines, shown = int(whole.items[1].sum()), names.shown(dataset.catalog)
+    mean_length = lines / max(dataset.row_count, 1)
     return Description(
-        transactions=len(dataset.rows.offsets) - 1,
+        transactions=dataset.row_count,
         items=len(dataset.catalog),
-        lines=len(dataset.rows.items),
-        min_length=int(lengths.min()),
-        median_length=float(np.median(lengths)),
-        mean_length=float(lengths.mean()),
-        max_length=int(lengths.max()),
-        density=float(lengths.mean()) / max(len(dataset.catalog), 1),
+        lines=lines,
+        min_length=int(lengths[0]),
+        median_length=float(middles.mean()) if dataset.row_count else 0.0,
+        mean_length=mean_length,
+        max_length=int(lengths[-1]),
+        density=mean_length / max(len(dataset.catalog), 1),
         gains=amount(dataset.gains, dataset.decimals),
         losses=amount(dataset.losses, dataset.decimals),
-        top_items=_top_items(dataset, shown),
-        heaviest=_heaviest(dataset, shown),
+        top_items=_top_items(dataset, whole.items, shown),
+        heaviest=_heaviest_frame(whole.heaviest, dataset.decimals, shown),
         origin=dataset.origin,
     )
 
 
-def item_totals(dataset: Dataset) -> tuple[Ints, Ints]:
-    """The utility and the support of each item."""
-    rows = dataset.rows
-    utilities, supports = np.zeros((2, len(dataset.catalog)), np.int64)
-    for run in runs_of(rows.offsets):
-        lines = slice(rows.offsets[run.start], rows.offsets[run.stop])
-        np.add.at(utilities, rows.items[lines], rows.utilities[lines].astype(np.int64))
-        np.add.at(supports, rows.items[lines], 1)
-    return utilities, supports
+def _summarise(rows: Rows, item_count: int) -> _Summary:
+    return _Summary(np.bincount(np.diff(rows.offsets)), item_totals(rows, item_count), _heaviest(rows))
 
 
-def _row_totals(rows: Rows) -> Ints:
-    totals = np.zeros(len(rows.offsets) - 1, np.int64)
-    for run in runs_of(rows.offsets):
-        offsets = rows.offsets[run.start : run.stop + 1]
-        running = np.append(0, np.cumsum(rows.utilities[offsets[0] : offsets[-1]], dtype=np.int64))
-        totals[run.start : run.stop] = np.diff(running[offsets - offsets[0]])
-    return totals
+def _joined(one: _Summary, other: _Summary) -> _Summary:
+    lengths = np.zeros(max(len(one.lengths), len(other.lengths)), np.int64)
+    for summary in (one, other):
+        lengths[: len(summary.lengths)] += summary.lengths
+    return _Summary(lengths, one.items + other.items, _heaviest(join_rows([one.heaviest, other.heaviest])))
 
 
 def _largest(values: Ints, count: int) -> Ints:
     return np.argsort(-values, kind="stable")[:count]
 
 
-def _top_items(dataset: Dataset, shown: pl.Series) -> pl.DataFrame:
-    utilities, supports = item_totals(dataset)
+def _heaviest(rows: Rows) -> Rows:
+    best = _largest(row_totals(rows), HEAVIEST)
+    return join_rows([slice_rows(rows, range(0)), *(slice_rows(rows, range(row, row + 1)) for row in best)])
+
+
+def _top_items(dataset: Dataset, totals: Ints, shown: pl.Series) -> pl.DataFrame:
+    utilities, supports = totals
     best = _largest(utilities, TOP_ITEMS)
     return pl.DataFrame(
         {
@@ -133,22 +144,17 @@ def _top_items(dataset: Dataset, shown: pl.Series) -> pl.DataFrame:
     )
 
 
-def _heaviest(dataset: Dataset, shown: pl.Series) -> pl.DataFrame:
-    rows = dataset.rows
-    totals = _row_totals(rows)
-    best = _largest(totals, HEAVIEST)
-
-    def contents(row: int) -> str:
-        lines = slice(rows.offsets[row], rows.offsets[row + 1])
+def _heaviest_frame(rows: Rows, decimals: int, shown: pl.Series) -> pl.DataFrame:
+    def contents(lines: slice) -> str:
         items = rows.items[lines][np.lexsort((rows.items[lines], -rows.utilities[lines].astype(np.int64)))]
         others = [f"{len(items) - _ITEMS_NAMED:,} more"] if len(items) > _ITEMS_NAMED else []
         return names.PLUS.join([*shown.gather(items[:_ITEMS_NAMED]), *others])
 
     return pl.DataFrame(
         {
-            "utility": amounts(totals[best], dataset.decimals),
-            "length": rows.offsets[best + 1] - rows.offsets[best],
-            "items": pl.Series([contents(row) for row in best], dtype=pl.String),
+            "utility": amounts(row_totals(rows), decimals),
+            "length": np.diff(rows.offsets),
+            "items": pl.Series([contents(slice(*span)) for span in pairwise(rows.offsets)], dtype=pl.String),
         }
     )
 

@@ -92,7 +92,7 @@ def _add_about_sheet(book: Any, result: Result) -> None:
     dataset = result.dataset
     facts = {
         "Question": question(result),
-        "Data": f"{counted(len(dataset.rows.offsets) - 1, 'transaction')} from {dataset.origin.name}",
+        "Data": f"{counted(dataset.row_count, 'transaction')} from {dataset.origin.name}",
         "Reading": "; ".join(reading_notes(dataset.origin)) or "as given",
         "Algorithm": result.algorithm,
     }

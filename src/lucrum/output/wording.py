@@ -2,8 +2,7 @@
 
 from decimal import Decimal
 
-import numpy as np
-
+from lucrum.arrays import longest_row
 from lucrum.dataset import Catalog, Dataset, Origin, amount
 from lucrum.query import Query
 from lucrum.result import Result
@@ -23,7 +22,7 @@ def summary(result: Result) -> str:
 def source(dataset: Dataset, *remarks: str) -> str:
     """How many transactions there are, any remarks, and what reading did to them."""
     notes = "".join(f"; {note}" for note in reading_notes(dataset.origin))
-    return counted(len(dataset.rows.offsets) - 1, "transaction") + "".join(remarks) + notes
+    return counted(dataset.row_count, "transaction") + "".join(remarks) + notes
 
 
 def question(result: Result, noun: str = "itemset") -> str:
@@ -39,7 +38,7 @@ def reading_notes(origin: Origin) -> list[str]:
     notes = {
         f"columns: {columns}": columns,
         f"skipped {counted(origin.skipped_lines, 'line')} with no sale (totals, notes)": origin.skipped_lines,
-        f"the filter left out {counted(origin.filtered_lines, 'line')}": origin.filtered_lines,
+        f"the filter {origin.where} left out {counted(origin.filtered_lines, 'line')}": origin.filtered_lines,
         f"merged {counted(origin.merged_lines, 'repeat')} of an item in a transaction": origin.merged_lines,
         "rounded utilities to fit 64 bits": origin.rounded,
     }
@@ -49,7 +48,7 @@ def reading_notes(origin: Origin) -> list[str]:
 def what_to_try(result: Result) -> str:
     """How to widen a query that found nothing."""
     query = result.query
-    longest = int(np.diff(result.dataset.rows.offsets).max(initial=0))
+    longest = max(result.dataset.map_rows(longest_row))
     if not longest:
         return "the data holds no items"
     if query.min_length > longest:

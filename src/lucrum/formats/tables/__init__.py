@@ -9,18 +9,18 @@ from lucrum.formats.tables.delimited import open_delimited
 from lucrum.formats.tables.frames import open_frame, open_parquet
 from lucrum.formats.tables.json_lines import open_json_lines
 from lucrum.formats.tables.sheets import open_sheet
-from lucrum.formats.tables.table import Table
+from lucrum.formats.tables.table import WHOLE, Share, Table
 
 
-def open_table(source: Any, options: ReadOptions) -> Table:
-    """Open one file or frame. Only its header is read."""
+def open_table(source: Any, options: ReadOptions, share: Share = WHOLE) -> Table:
+    """Open one file or frame. Only its header is read. A frame or a sheet cannot be shared."""
     if not isinstance(source, File):
         return open_frame(source)
     kind = kind_of(source)
     if kind == "parquet":
-        return open_parquet(source)
+        return open_parquet(source, share)
     if kind == "excel":
         return open_sheet(source, options)
     if kind == "jsonl" or (kind == "text" and "".join(first_lines(source, options.encoding)).startswith("{")):
-        return open_json_lines(source, options)
-    return open_delimited(source, options)
+        return open_json_lines(source, options, share)
+    return open_delimited(source, options, share)

@@ -15,7 +15,7 @@ from lucrum.errors import InputError
 from lucrum.formats.headers import distinct_names
 from lucrum.formats.options import ReadOptions
 from lucrum.formats.sources import File, name_of
-from lucrum.formats.tables.table import BLOCK_BYTES, HEAD_ROWS, POLARS_ERRORS, Piece, Table, find_header
+from lucrum.formats.tables.table import BLOCK_BYTES, HEAD_ROWS, POLARS_ERRORS, Piece, Share, Table, find_header
 from lucrum.formats.text import utf8_blocks
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _HEAD_BYTES = 1 << 15
 _END = "\0\n"
 
 
-def open_delimited(file: File, options: ReadOptions) -> Table:
+def open_delimited(file: File, options: ReadOptions, share: Share) -> Table:
     """Find the separator and the header, below any titles."""
     source = name_of(file)
     blocks = utf8_blocks(file, options.encoding, BLOCK_BYTES)
@@ -45,7 +45,7 @@ def open_delimited(file: File, options: ReadOptions) -> Table:
     cells, lines_above = heads[separator][found[separator].row]
     body = b"".join(text.split(b"\n", lines_above)[lines_above:])
     parser = _Parser(source, distinct_names(cells), separator, lines_above + 1)
-    return Table(source, parser.columns, lambda _: parser.pieces(chain([body], blocks)), separator == ",")
+    return Table(source, parser.columns, lambda _: parser.pieces(chain([body], blocks), share), separator == ",")
 
 
 def _records(text: str, separator: str) -> "Reader":
@@ -70,15 +70,18 @@ class _Parser:
         self.schema = dict.fromkeys(columns, pl.String)
         self.ruler = separator.join(["x"] * len(columns)).encode() + b"\n"  # Polars takes the width from the first line
 
-    def pieces(self, blocks: Iterator[bytes]) -> Iterator[Piece]:
+    def pieces(self, blocks: Iterator[bytes], share: Share) -> Iterator[Piece]:
         rest = b""
-        for block in blocks:
+        for number, block in enumerate(blocks):
             text = rest + block
             lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
-            cells, rest = self._parse_strictly(text, lines), b""
-            if cells is None:
-                cells, rest = self._parse_forgivingly(text.decode())
-            yield Piece(self.source, cells, partial(_place, cells, self.line))
+            rest = b""
+            if share.takes(number) or b'"' in text:  # only a quote can carry a record over into the next block
+                cells = self._parse_strictly(text, lines)
+                if cells is None:
+                    cells, rest = self._parse_forgivingly(text.decode())
+                if share.takes(number):
+                    yield Piece(self.source, cells, partial(_place, cells, self.line))
             self.line += lines - rest.count(b"\n")
         if rest:
             raise self._open_quote(0)

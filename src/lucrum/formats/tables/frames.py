@@ -7,10 +7,10 @@ from typing import Any
 
 import polars as pl
 
-from lucrum.errors import InputError
+from lucrum.extras import require_extra
 from lucrum.formats.headers import distinct_names
 from lucrum.formats.sources import File, name_of
-from lucrum.formats.tables.table import PIECE_CELLS, Piece, Table, reading
+from lucrum.formats.tables.table import PIECE_CELLS, Piece, Share, Table, reading
 
 _FRAME = "the table"
 
@@ -21,9 +21,14 @@ def is_frame(source: Any) -> bool:
     return isinstance(source, pl.LazyFrame) or _is_pandas(source) or is_arrow
 
 
-def open_parquet(file: File) -> Table:
+def open_parquet(file: File, share: Share) -> Table:
     """Open a Parquet file. Only the columns in use are read."""
-    return _open_lazy(name_of(file), "Parquet", pl.scan_parquet(file, glob=False))
+    frame = pl.scan_parquet(file, glob=False)
+    if share.among == 1:
+        return _open_lazy(name_of(file), "Parquet", frame)
+    with reading(name_of(file), "Parquet"):
+        size = frame.select(pl.len()).collect().item() // share.among + 1
+    return _open_lazy(name_of(file), "Parquet", frame.slice(share.number * size, size), share.number * size + 1)
 
 
 def open_frame(frame: Any) -> Table:
@@ -35,11 +40,11 @@ def open_frame(frame: Any) -> Table:
     return _open_lazy(_FRAME, "a table", lazy)
 
 
-def _open_lazy(source: str, kind: str, frame: pl.LazyFrame) -> Table:
+def _open_lazy(source: str, kind: str, frame: pl.LazyFrame, first_row: int = 1) -> Table:
     def pieces(columns: Sequence[str]) -> Iterator[Piece]:
         with reading(source, kind):
             wanted = frame.select(pl.selectors.by_name(columns))
-            yield from _numbered(source, wanted.collect_batches(chunk_size=_piece_rows(columns)))
+            yield from _numbered(source, wanted.collect_batches(chunk_size=_piece_rows(columns)), first_row)
 
     with reading(source, kind):
         return Table(source, frame.collect_schema().names(), pieces)
@@ -65,7 +70,8 @@ def _from_pandas(part: Any, names: Sequence[str]) -> pl.DataFrame:
         try:
             columns[name] = pl.from_pandas(dense)
         except ImportError:
-            raise InputError("reading this pandas frame needs PyArrow: pip install 'lucrum[pandas]'") from None
+            require_extra("pandas", "reading this pandas frame")
+            raise
         except (TypeError, ValueError, OverflowError, NotImplementedError, pl.exceptions.PolarsError):
             # Arrow has no type for a mixed column, such as the stock codes 71053 and "85123A".
             columns[name] = pl.from_pandas(dense.astype("string"))
@@ -80,8 +86,7 @@ def _piece_rows(columns: Sequence[str]) -> int:
     return max(PIECE_CELLS // max(len(columns), 1), 256)
 
 
-def _numbered(source: str, frames: Iterable[pl.DataFrame]) -> Iterator[Piece]:
-    first = 1
+def _numbered(source: str, frames: Iterable[pl.DataFrame], first: int = 1) -> Iterator[Piece]:
     for cells in frames:
         yield Piece(source, cells, partial(_place, first))
         first += cells.height

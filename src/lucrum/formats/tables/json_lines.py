@@ -10,11 +10,11 @@ import polars as pl
 from lucrum.errors import InputError
 from lucrum.formats.options import ReadOptions
 from lucrum.formats.sources import File, name_of
-from lucrum.formats.tables.table import BLOCK_BYTES, POLARS_ERRORS, Piece, Table, first_line_of
+from lucrum.formats.tables.table import BLOCK_BYTES, POLARS_ERRORS, Piece, Share, Table, first_line_of
 from lucrum.formats.text import utf8_blocks
 
 
-def open_json_lines(file: File, options: ReadOptions) -> Table:
+def open_json_lines(file: File, options: ReadOptions, share: Share) -> Table:
     """The columns are the keys of the objects in the first block."""
     source = name_of(file)
     blocks = utf8_blocks(file, options.encoding, BLOCK_BYTES)
@@ -30,13 +30,14 @@ def open_json_lines(file: File, options: ReadOptions) -> Table:
         if nested := [column for column in columns if schema[column].is_nested()]:
             raise InputError(f"{source}: {nested[0]!r} holds lists or objects; write one object for each sales line")
         line = 1
-        for block in chain([first], blocks):
-            try:
-                # As text, because a type guessed from the first lines would cut 2.5 to 2 further down.
-                cells = pl.read_ndjson(block, schema=dict.fromkeys(columns, pl.String))
-            except POLARS_ERRORS as error:
-                raise _bad_line(source, block, line, error) from None
-            yield Piece(source, cells, partial(_place, block, line))
+        for number, block in enumerate(chain([first], blocks)):
+            if share.takes(number):
+                try:
+                    # As text, because a type guessed from the first lines would cut 2.5 to 2 further down.
+                    cells = pl.read_ndjson(block, schema=dict.fromkeys(columns, pl.String))
+                except POLARS_ERRORS as error:
+                    raise _bad_line(source, block, line, error) from None
+                yield Piece(source, cells, partial(_place, block, line))
             line += block.count(b"\n")
 
     return Table(source, schema.names(), pieces)

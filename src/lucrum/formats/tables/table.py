@@ -54,6 +54,19 @@ class Table:
     points_expected: bool = True  # False where a decimal comma is as likely as a point
 
 
+class Share(NamedTuple):
+    """One of several disjoint shares of a file's rows, for readers that work side by side."""
+
+    number: int = 0
+    among: int = 1
+
+    def takes(self, block: int) -> bool:
+        return block % self.among == self.number
+
+
+WHOLE = Share()
+
+
 class Header(NamedTuple):
     """A row that may be the header."""
 
