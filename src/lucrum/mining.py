@@ -1,17 +1,17 @@
 """`mine` and `count`: check the question, choose an engine, run it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple, TypedDict, Unpack
+from typing import Any, NamedTuple, TypedDict, TypeVar, Unpack
 
 from lucrum.arrays import Ints
 from lucrum.compiled.threads import all_cores
 from lucrum.dataset import Dataset
+from lucrum.engines.choosing import solve
 from lucrum.engines.collectors import Limit, TooManyError
 from lucrum.engines.crew import Crew
+from lucrum.engines.goal import Goal
 from lucrum.engines.problem import Problem, narrow
-from lucrum.engines.shape import best_algorithm
 from lucrum.engines.sites import Here, Site
 from lucrum.engines.solving import Method, count_itemsets, find_itemsets
 from lucrum.errors import LimitError, QueryError
@@ -27,7 +27,9 @@ from lucrum.transactions import Transactions
 DEFAULT_LIMIT = Limit(itemsets=20_000_000, items=300_000_000)
 MAX_COUNT = 10_000_000_000
 MAX_THREADS = 1024
-_UNLIMITED = 2**62
+_REMEDY = "raise the threshold, or set `max_length`, `min_support`, `top` or `closed`"
+
+Answer = TypeVar("Answer")
 
 
 class Options(TypedDict, total=False):
@@ -71,62 +73,63 @@ def mine(data: object, **options: Unpack[Options]) -> Itemsets:
     - `progress`: show a bar during a long search; by default, on a terminal.
     - `max_itemsets`: refuse a larger result, with a `LimitError`.
     """
-    with _job(data, options) as job:
-        found = find_itemsets(job.site, job.plan.goal, job.method, job.limit, job.query.top)
-        return Itemsets(Result(found, job.dataset, job.query, job.plan.threshold, job.method.algorithm))
+    job = _prepare(data, options)
+    found, algorithm = job.run(partial(find_itemsets, limit=job.limit, top=job.query.top))
+    return Itemsets(Result(found, job.dataset, job.query, job.plan.threshold, algorithm))
 
 
 def count(data: object, **options: Unpack[Options]) -> int:
     """How many itemsets `mine` would give. Unless they are to be `maximal`, none is stored."""
-    with _job(data, options) as job:
-        goal, top = job.plan.goal, job.query.top
-        if goal.maximal:
-            return len(find_itemsets(job.site, goal, job.method, job.limit, top).utilities)
-        most = min(options.get("max_itemsets") or MAX_COUNT, MAX_COUNT)
-        try:
-            return count_itemsets(job.site, goal, job.method, Limit(min(top or most, most), _UNLIMITED))
-        except TooManyError:
-            if top is not None and top <= most:
-                return top
-            raise LimitError(f"more than {most:,} itemsets meet the query, too many to count; {_REMEDY}") from None
-
-
-_REMEDY = "raise the threshold, or set `max_length`, `min_support`, `top` or `closed`"
+    job = _prepare(data, options)
+    top, most = job.query.top, min(options.get("max_itemsets") or MAX_COUNT, MAX_COUNT)
+    if job.query.maximal:
+        return len(job.run(partial(find_itemsets, limit=job.limit, top=top))[0].utilities)
+    total, _ = job.run(partial(count_itemsets, most=min(top or most, most)))
+    if top is not None and top <= most:
+        return min(total, top)
+    if total > most:
+        raise LimitError(f"more than {most:,} itemsets meet the query, too many to count; {_REMEDY}")
+    return total
 
 
 class _Job(NamedTuple):
+    """All that a search needs."""
+
     dataset: Dataset
     query: Query
     plan: Plan
-    site: Site
     method: Method
     limit: Limit
+    threads: int
+    options: Options
+
+    def run(self, work: Callable[[Site, Goal, Method], Answer]) -> tuple[Answer, str]:
+        """The answer, and the algorithm that gave it."""
+        try:
+            with progress_bar(self.options.get("progress")) as report:
+                site = _site(self.dataset, self.plan.required, Crew(self.threads, report), self.options.get("client"))
+                if len(self.plan.required) or len(self.plan.excluded):
+                    site = site.transform(partial(narrow, excluded=self.plan.excluded))
+                if self.method.algorithm != "auto":
+                    return work(site, self.plan.goal, self.method), self.method.algorithm
+                return solve(site, self.plan.goal, lambda own, name: work(own, self.plan.goal, Method(name)))
+        except TooManyError as excess:
+            size = (
+                f"more than {self.limit.itemsets:,} itemsets meet the query"
+                if excess.args[0] == "itemsets"
+                else f"the itemsets that meet the query hold more than {self.limit.items:,} items between them"
+            )
+            raise LimitError(f"{size}; {_REMEDY}, or raise `max_itemsets` if memory allows") from None
+        except MemoryError:
+            raise LimitError(f"there is not enough memory for this query; {_REMEDY}") from None
 
 
-@contextmanager
-def _job(data: object, options: Options) -> Iterator[_Job]:
-    """All that a search needs. The options are checked before any file is read."""
+def _prepare(data: object, options: Options) -> _Job:
+    """The options are checked before any file is read."""
     query, method, limit = check_options(options)
     threads = min(positive("threads", options.get("threads")) or all_cores(), MAX_THREADS)
     dataset = (data if isinstance(data, Transactions) else read(data, client=options.get("client"))).dataset
-    planned = plan(dataset, query)
-    try:
-        with progress_bar(options.get("progress")) as report:
-            site = _site(dataset, planned.required, Crew(threads, report), options.get("client"))
-            if len(planned.required) or len(planned.excluded):
-                site = site.transform(partial(narrow, excluded=planned.excluded))
-            if method.algorithm == "auto":
-                method = method._replace(algorithm=best_algorithm(site, planned.goal))
-            yield _Job(dataset, query, planned, site, method, limit)
-    except TooManyError as excess:
-        size = (
-            f"more than {limit.itemsets:,} itemsets meet the query"
-            if excess.args[0] == "itemsets"
-            else f"the itemsets that meet the query hold more than {limit.items:,} items between them"
-        )
-        raise LimitError(f"{size}; {_REMEDY}, or raise `max_itemsets` if memory allows") from None
-    except MemoryError:
-        raise LimitError(f"there is not enough memory for this query; {_REMEDY}") from None
+    return _Job(dataset, query, plan(dataset, query), method, limit, threads, options)
 
 
 def _site(dataset: Dataset, required: Ints, crew: Crew, client: Any) -> Site:

@@ -76,12 +76,22 @@ def _announce_compiling() -> None:
 
 
 class _CompileListener(event.Listener):  # type: ignore[misc]
+    """Numba compiles one function at a time, and its callees within it."""
+
+    depth = 0
+
     def on_start(self, started: Any) -> None:
+        self.depth += 1
         if started.data["dispatcher"].py_func.__module__.startswith("lucrum."):
             _announce_compiling()
 
-    def on_end(self, ended: Any) -> None:
-        """Numba requires this method."""
+    def on_end(self, _ended: Any) -> None:
+        self.depth -= 1
 
 
-event.register("numba:compile", _CompileListener())
+_listener = _CompileListener()
+event.register("numba:compile", _listener)
+
+
+def is_compiling() -> bool:
+    return _listener.depth > 0

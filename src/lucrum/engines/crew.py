@@ -32,9 +32,8 @@ class Crew(NamedTuple):
     """The threads of one job."""
 
     threads: int
-    report: Callable[
-        [float, int], None
-    ]  # told now and then the share of a search that is done, and the itemsets so far
+    report: Callable[[float, int], None]  # told now and then the share of a search done, and the itemsets so far
+    turn: threading.Event | None = None  # if there is one, they work only while it is set
 
     def run(self, searches: Sequence[Search], goal: Goal, collector: Collector) -> None:
         """Run searches to their end. The calling thread only waits, so that it is free for Ctrl-C and progress."""
@@ -52,7 +51,10 @@ class _Shift:
         self._changed = threading.Condition()
 
     def run(self, crew: Crew) -> None:
-        workers = [threading.Thread(target=self._work, name="lucrum", daemon=True) for _ in range(crew.threads)]
+        workers = [
+            threading.Thread(target=self._work, args=[crew.turn], name="lucrum", daemon=True)
+            for _ in range(crew.threads)
+        ]
         try:
             for worker in workers:
                 worker.start()
@@ -79,13 +81,15 @@ class _Shift:
             self._idle -= 1
             return self._waiting.pop() if self._waiting and not self._failure else None
 
-    def _work(self) -> None:
+    def _work(self, turn: threading.Event | None) -> None:
         try:
             collect = self._collector.worker()
             # A top N starts with short steps, as each raises the threshold for the next.
             effort = _FIRST_EFFORT if self._collector.raises_threshold else _FULL_EFFORT // 8
             while search := self._take():
                 while not search.finished and not self._failure:
+                    if turn:
+                        turn.wait()
                     goal = self._collector.tighten(self._goal)
                     collect(search.advance(goal, effort), goal)
                     effort = min(effort + effort // 2, _FULL_EFFORT)

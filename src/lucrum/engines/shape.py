@@ -17,10 +17,6 @@ def is_wide(site: Site) -> bool:
     return site.row_count**2 <= 2 * site.cell_count
 
 
-def best_algorithm(site: Site, goal: Goal) -> str:
-    return "inter-transaction" if is_wide(site) and goal.max_length - len(site.required) > 3 else "huikm"
-
-
 def partition_size(site: Site, goal: Goal) -> int:
     """The second paper's experiments put a partition at 5 to 10 rows over the threshold's share."""
     if is_wide(site):

@@ -90,6 +90,9 @@ class Here(Site):
         super().__init__(problem.item_count, problem.required, crew)
         self._problem = problem
 
+    def with_crew(self, crew: Crew) -> Self:
+        return type(self)(self._problem, crew)
+
     def map(self, function: Callable[[Problem, int], Outcome]) -> list[Outcome]:
         return [function(self._problem, self.crew.threads)]
 

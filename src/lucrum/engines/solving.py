@@ -6,7 +6,7 @@ import numpy as np
 
 from lucrum.arrays import Found, Ints, code_type
 from lucrum.engines import huikm, shape
-from lucrum.engines.collectors import Collector, Counter, Limit
+from lucrum.engines.collectors import Collector, Counter, Limit, TooManyError
 from lucrum.engines.crew import Crew
 from lucrum.engines.goal import ANY_LENGTH, Goal
 from lucrum.engines.listers import Keeper, Lister, MaximalLister, TopLister
@@ -25,10 +25,13 @@ class Method(NamedTuple):
     split_length: int | None = None
 
 
-def count_itemsets(site: Site, goal: Goal, method: Method, limit: Limit) -> int:
-    """How many itemsets meet a goal that is not maximal."""
-    counter = Counter(site.item_count, site.longest, limit)
-    _collect(site, counter, goal, method)
+def count_itemsets(site: Site, goal: Goal, method: Method, most: int) -> int:
+    """How many itemsets meet a goal that is not maximal, or else some number above `most`."""
+    counter = Counter(site.item_count, site.longest, Limit(itemsets=most, items=0))
+    try:
+        _collect(site, counter, goal, method)
+    except TooManyError:
+        return most + 1
     return counter.itemsets
 
 
