@@ -3,8 +3,13 @@
 from lucrum.arrays import Ints
 from lucrum.compiled.jit import inlined
 
-MOST_RANKED = 32
-"""With room for more items than this, all of a row's gains count: ranking them costs more than it prunes."""
+MOST_RANKED = 48
+
+
+@inlined
+def is_worth_ranking(room: int, length: int) -> bool:
+    """Ranking takes about `room` steps an item, and pays only where it leaves out most of a row."""
+    return 0 < room <= MOST_RANKED and length > room * max(room // 2, 1)
 
 
 @inlined
@@ -29,18 +34,24 @@ def keep_best(best: Ints, room: int, utility: int) -> int:
 
 
 @inlined
+def sum_gains(utilities: Ints, begin: int, end: int) -> int:
+    total = 0
+    for cell in range(begin, end):
+        total += max(utilities[cell], 0)
+    return total
+
+
+@inlined
 def best_gains(utilities: Ints, begin: int, end: int, room: int, best: Ints) -> tuple[int, int]:
-    """The sum of the `room` largest gains in `utilities[begin:end]`, and the least of them (0 if room is left).
+    """The sum of the `room` largest gains in `utilities[begin:end]` and the least of them, or else of all and 0.
 
     An itemset that must hold an item of utility `u` gains at most `sum - least + min(u, least)`: Definition 10.
     """
-    total = 0
     if room == 0:
         return 0, 0
-    if room >= end - begin or room > MOST_RANKED:
-        for cell in range(begin, end):
-            total += max(utilities[cell], 0)
-        return total, 0
+    if not is_worth_ranking(room, end - begin):
+        return sum_gains(utilities, begin, end), 0
+    total = 0
     clear_best(best, room)
     for cell in range(begin, end):
         total += keep_best(best, room, utilities[cell])

@@ -1,4 +1,4 @@
-"""`algorithm="auto"`: a favourite from the shape of the data and the query, and a second try where that may be wrong."""
+"""`algorithm="auto"`: a favourite from the shape of the data and query, and a second try where that may be wrong."""
 
 import threading
 import time
@@ -16,6 +16,7 @@ from lucrum.errors import LimitError
 Answer = TypeVar("Answer")
 
 _ROWS_A_LENGTH_IN_DOUBT = 8
+_LONGEST_EASY_ROW = 16  # either engine is done at once, and one is enough to compile
 _SHORTEST_FOR_ROWS = 7
 _HEAD_START_SECONDS, _FAVOURITE_SECONDS, _OTHER_SECONDS = 0.5, 0.1, 0.02
 
@@ -26,7 +27,7 @@ def solve(site: Site, goal: Goal, work: Callable[[Site, str], Answer]) -> tuple[
     On few, long rows either engine can take a thousand times as long as the other. So a favourite that is not done
     soon gives a sixth of the time to the other engine, and the first answer counts. Both would give the same.
     """
-    if site.row_count**2 > _ROWS_A_LENGTH_IN_DOUBT * site.cell_count or not site.cell_count:
+    if site.row_count**2 > _ROWS_A_LENGTH_IN_DOUBT * site.cell_count or site.longest <= _LONGEST_EASY_ROW:
         return work(site, "huikm"), "huikm"
     first, second = ("inter-transaction", "huikm")[:: 1 if _favours_rows(site, goal) else -1]
     if not isinstance(site, Here):

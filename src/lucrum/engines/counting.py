@@ -91,8 +91,8 @@ def count_by_sums(walk: Walk, optional: int, slack: int) -> int:
         ways[fall] = 1  # how many subsets of the items so far fall by at most this much
     for place in range(optional):
         cost = -(abs(walk.gains[place]) // -unit)
-        fall = most
-        while fall >= cost:
+        fall, halted = most, walk.halt[0]
+        while fall >= cost and not halted:
             ways[fall] = min(ways[fall] + ways[fall - cost], SATURATED)
             fall -= 1
     count: int = ways[most]

@@ -62,6 +62,10 @@ def _settle_ties(found: Found, keys: Ints, begin: int, end: int, index_bits: int
     while begin < end:
         stop, key = begin, keys[begin] >> index_bits
         while stop < end and keys[stop] >> index_bits == key:
+            if stop + _AHEAD < end:
+                prefetch(found.offsets, keys[stop + _AHEAD] & mask)
+                prefetch(found.utilities, keys[stop + _AHEAD] & mask)
+                prefetch(found.items, found.offsets[keys[stop + _AHEAD // 2] & mask])
             keys[stop] &= mask
             stop += 1
         gap = 1
@@ -79,7 +83,15 @@ def _settle_ties(found: Found, keys: Ints, begin: int, end: int, index_bits: int
 
 
 @kernel
-def _copy_itemsets(found: Found, chosen: Ints, begin: int, end: int, target: Found) -> None:
+def _count_items(found: Found, chosen: Ints, begin: int, end: int) -> int:
+    items, found, chosen = 0, raw(found), raw(chosen)
+    for at in range(begin, end):
+        items += found.offsets[chosen[at] + 1] - found.offsets[chosen[at]]
+    return items
+
+
+@kernel
+def _copy_itemsets(found: Found, chosen: Ints, begin: int, end: int, target: Found, to: int) -> None:
     found, chosen, target = raw(found), raw(chosen), raw(target)
     for at in range(begin, end):
         if at + _AHEAD < end:
@@ -87,10 +99,11 @@ def _copy_itemsets(found: Found, chosen: Ints, begin: int, end: int, target: Fou
             prefetch(found.utilities, chosen[at + _AHEAD])
             prefetch(found.supports, chosen[at + _AHEAD])
             prefetch(found.items, found.offsets[chosen[at + _AHEAD // 2]])
-        index, to = chosen[at], target.offsets[at]
-        first = found.offsets[index]
-        for place in range(found.offsets[index + 1] - first):
-            target.items[to + place] = found.items[first + place]
+        index = chosen[at]
+        for cell in range(found.offsets[index], found.offsets[index + 1]):
+            target.items[to] = found.items[cell]
+            to += 1
+        target.offsets[at + 1] = to
         target.utilities[at], target.supports[at] = found.utilities[index], found.supports[index]
 
 
@@ -100,9 +113,12 @@ def _spans(count: int) -> list[tuple[int, int]]:
 
 def take(found: Found, chosen: Ints, threads: int = 1) -> Found:
     """The itemsets at the given indices."""
-    offsets = offsets_of(np.diff(found.offsets)[chosen])
-    target = Found(offsets, np.empty(offsets[-1], found.items.dtype), np.empty_like(chosen), np.empty_like(chosen))
-    run_all(lambda span: _copy_itemsets(found, chosen, *span, target), _spans(len(chosen)), threads)
+    spans = _spans(len(chosen))
+    starts = offsets_of(np.array(run_all(lambda span: _count_items(found, chosen, *span), spans, threads), np.int64))
+    offsets, items = np.empty(len(chosen) + 1, np.int64), np.empty(starts[-1], found.items.dtype)
+    offsets[0] = 0
+    target = Found(offsets, items, np.empty_like(chosen), np.empty_like(chosen))
+    run_all(lambda at: _copy_itemsets(found, chosen, *spans[at], target, starts[at]), range(len(spans)), threads)
     return target
 
 
@@ -113,15 +129,27 @@ def join(pieces: list[Found]) -> Found:
     return Found(offsets, *(np.concatenate(arrays) for arrays in list(zip(*pieces, strict=True))[1:]))
 
 
-def _key_layout(found: Found) -> KeyLayout:
-    best, index_bits = int(found.utilities.max()), len(found.utilities).bit_length()
-    spare = 63 - index_bits - (best - int(found.utilities.min())).bit_length()
-    longest = int(np.diff(found.offsets).max())
+def _key_layout(found: Found, threads: int) -> KeyLayout:
+    def extremes(span: tuple[int, int]) -> tuple[int, ...]:
+        utilities, offsets = found.utilities[span[0] : span[1]], found.offsets[span[0] : span[1] + 1]
+        return utilities.max(), -utilities.min(), np.diff(offsets).max(), found.items[offsets[1:] - 1].max()
+
+    count = len(found.utilities)
+    best, minus_worst, longest, last_code = np.max(run_all(extremes, _spans(count), threads), axis=0).tolist()
+    spare = 63 - count.bit_length() - (best + minus_worst).bit_length()
     if spare < longest.bit_length():
-        return KeyLayout(best, max(-spare, 0), 0, 0, 0, index_bits)
-    code_bits = max(int(found.items.max()).bit_length(), 1)
+        return KeyLayout(best, max(-spare, 0), 0, 0, 0, count.bit_length())
+    code_bits = max(last_code.bit_length(), 1)
     codes = min((spare - longest.bit_length()) // code_bits, longest)
-    return KeyLayout(best, 0, longest.bit_length(), code_bits, codes, index_bits)
+    return KeyLayout(best, 0, longest.bit_length(), code_bits, codes, count.bit_length())
+
+
+def _sort(keys: Ints, threads: int) -> None:
+    if threads == 1 or len(keys) < 4 * _PIECE:
+        keys.sort()
+    else:
+        keys.partition(len(keys) // 2)
+        run_all(lambda half: _sort(half, (threads + 1) // 2), np.split(keys, [len(keys) // 2]), 2)
 
 
 def in_order(found: Found, threads: int = 1, top: int | None = None) -> Found:
@@ -129,9 +157,9 @@ def in_order(found: Found, threads: int = 1, top: int | None = None) -> Found:
     count = len(found.utilities)
     if not count:
         return found
-    layout, keys = _key_layout(found), np.empty(count, np.int64)
+    layout, keys = _key_layout(found, threads), np.empty(count, np.int64)
     run_all(lambda span: _make_keys(found, *span, layout, keys), _spans(count), threads)
-    keys.sort()
+    _sort(keys, threads)
     # No run of equal keys is cut in two.
     edges = np.unique(np.searchsorted(keys, keys[::_PIECE] >> layout.index_bits << layout.index_bits)).tolist()
     spans = zip(edges, [*edges[1:], count], strict=True)

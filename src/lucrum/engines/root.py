@@ -98,8 +98,8 @@ def _rank_rows(rows: Rows, begin: int, end: int, sorter: _Sorter, needed: int, t
 
 
 @kernel
-def _push_up(tree: Tree, begin: int, end: int, work: Ints, ends: Ints, seen: Ints) -> int:
-    return push_up(raw(tree), begin, end, raw(work), raw(ends), raw(seen))
+def _push_up(tree: Tree, begin: int, end: int, with_tails: bool, work: Ints, ends: Ints, seen: Ints) -> int:
+    return push_up(raw(tree), begin, end, with_tails, raw(work), raw(ends), raw(seen))
 
 
 @kernel
@@ -164,8 +164,7 @@ def plant(problem: Problem, goal: Goal, order: Ints, wanted: range, threads: int
         words, summary, ends, seen = np.zeros((4, size + 2), np.int64)
         sorter = _Sorter(ranks, words, summary, (size >> 12) + 1, np.empty(size, np.int64))
         end = _rank_rows(rows, piece.start, piece.stop, sorter, branching.needed, tree, begin)
-        if not goal.closed:  # merged rows would forget the items that closedness depends on
-            end = _push_up(tree, begin, end, np.empty(5 * len(piece), np.int64), ends, seen)
+        end = _push_up(tree, begin, end, goal.closed, np.empty(5 * len(piece), np.int64), ends, seen)
         _measure_buckets(tree, begin, end, own, np.empty(MOST_RANKED, np.int64))
         return begin, end, own
 

@@ -6,7 +6,7 @@ from lucrum.arrays import Ints
 from lucrum.compiled.intrinsics import count_bits, prefetch, raw
 from lucrum.compiled.jit import helper, inlined, kernel
 from lucrum.engines import dense
-from lucrum.engines.bounds import best_gains, raise_bound
+from lucrum.engines.bounds import best_gains, raise_bound, sum_gains
 from lucrum.engines.families import add_optional, family_size, start_family
 from lucrum.engines.goal import LOWEST, Goal, threshold_for
 from lucrum.engines.pairs import sort_pairs
@@ -20,9 +20,9 @@ from lucrum.engines.tree import (
     END,
     ENTRY,
     FIRST,
-    LENGTH,
     PRUNED,
     ROW_HEAD,
+    VISIBLE,
     Branching,
     Tree,
     link_buckets,
@@ -88,7 +88,7 @@ def fetch_row(bucket: Bucket, link: int) -> tuple[int, int]:
 @inlined
 def visible_end(bucket: Bucket, row: int, own: int, goal: Goal) -> int:
     """Where the items end that matter below the bucket: closedness depends on the later ones too."""
-    end: int = row + ROW_HEAD + bucket.tree.items[row + LENGTH] if goal.closed else own
+    end: int = row + ROW_HEAD + bucket.tree.items[row + VISIBLE] if goal.closed else own
     return end
 
 
@@ -103,8 +103,8 @@ def survey(bucket: Bucket, scratch: Scratch, goal: Goal) -> Survey:
         base, count = utilities[row + BASE] + utilities[own], utilities[row + COUNT]
         total_base += base
         support += count
-        cell, end = row + ROW_HEAD, visible_end(bucket, row, own, goal)
-        cells += end - row
+        cell, end = row + ROW_HEAD, own
+        cells += visible_end(bucket, row, own, goal) - row
         if bucket.room <= 1 and not goal.closed:
             while cell < end and bucket.room:
                 tally = TALLY * items[cell]
@@ -126,6 +126,31 @@ def survey(bucket: Bucket, scratch: Scratch, goal: Goal) -> Survey:
             tallies[tally + SUPPORT] += count
             cell += 1
     return Survey(total_base, support, bound, cells, seen)
+
+
+@helper
+def survey_tails(bucket: Bucket, scratch: Scratch, found: Survey) -> Survey:
+    """Tally the items after the bucket's own, whose support shows whether anything here is closed."""
+    items, utilities, tallies, seen = bucket.tree.items, bucket.tree.utilities, scratch.tallies, found.seen
+    for link in range(bucket.first, bucket.end):
+        row, own = fetch_row(bucket, link)
+        bound = max(utilities[row + BASE] + utilities[own] + sum_gains(utilities, row + ROW_HEAD, own), 0)
+        for cell in range(own + 1, row + ROW_HEAD + items[row + VISIBLE]):
+            tally = TALLY * items[cell]
+            scratch.seen[seen] = tally
+            seen += tallies[tally + SUPPORT] == 0
+            tallies[tally + TWUK] += bound
+            tallies[tally + SUPPORT] += utilities[row + COUNT]
+    return Survey(found.base, found.support, found.bound, found.cells, seen)
+
+
+@inlined
+def is_promising(scratch: Scratch, found: Survey, goal: Goal) -> bool:
+    """Whether the bucket's own itemset may reach the goal, or one with some item more."""
+    promising = found.base >= goal.threshold
+    for index in range(found.seen):
+        promising |= scratch.tallies[scratch.seen[index] + TWUK] >= goal.threshold
+    return promising
 
 
 @inlined
@@ -162,7 +187,7 @@ def rank_items(scratch: Scratch, bucket: Bucket, found: Survey, goal: Goal) -> K
     for index in range(found.seen):
         tally = scratch.seen[index]
         support = tallies[tally + SUPPORT]
-        if tallies[tally + TWUK] < threshold or support < goal.min_support or tally == TALLY * bucket.item:
+        if tallies[tally + TWUK] < threshold or support < goal.min_support:
             continue
         if tally > TALLY * bucket.item:
             if support == found.support:
@@ -233,8 +258,7 @@ def push_sparse(stack: Stack, scratch: Scratch, bucket: Bucket, kinds: Kinds, st
         tree.header[entry + CODE] = code_of(bucket, scratch.pairs[2 * rank + 1])
         tree.header[entry + END] = tree.header[entry + BOUND] = 0
     end = project_sparse(tree, start, scratch.tallies, bucket, kinds, goal)
-    if not goal.closed:
-        end = push_up(tree, start, end, scratch.rows, scratch.ends, scratch.pairs)
+    end = push_up(tree, start, end, goal.closed, scratch.rows, scratch.ends, scratch.pairs)
     branching = Branching(start, kinds.folded, stop, bucket.room - 1, goal.min_length - bucket.fixed - 1)
     measure_buckets(tree, start, end, branching, scratch.best)
     link = start
@@ -328,11 +352,13 @@ def search(root: Tree, stack: Stack, scratch: Scratch, goal: Goal) -> None:
         if promising and goal.closed and end - first == 1:
             # The commonest way not to be closed, and the cheapest to see: a single row that goes on past the item.
             row = tree.links[first]
-            promising = tree.items[row + ROW_HEAD + tree.items[row + LENGTH] - 1] == frame.next
+            promising = tree.items[row + ROW_HEAD + tree.items[row + VISIBLE] - 1] == frame.next
         if promising:
             stack.path[frame.fixed] = tree.header[entry + CODE]
             bucket = Bucket(tree, frame.start, frame.next, first, end, fixed, goal.max_length - fixed)
             found = survey(bucket, scratch, goal)
+            if goal.closed and is_promising(scratch, found, goal):
+                found = survey_tails(bucket, scratch, found)
             state.effort -= 8 * found.cells + 64
             done = grow(stack, scratch, bucket, found, frame.end, goal)
             for index in range(found.seen):

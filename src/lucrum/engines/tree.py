@@ -1,21 +1,24 @@
 """HUIKM's tree, without node objects.
 
 Only tail nodes carry data, so a tree is a run of rows in two parallel arrays, and a header table that links each item
-to the rows in which it ends a path: its bucket. A row lists items by ascending rank, after a head of two cells.
+to the rows in which it ends a path: its bucket. A row lists items by ascending rank, after a head of three cells.
 
 The paper pushes utilities up to the parent node after each item is mined. Here all of that happens before mining:
 where paths meet, a new row holds their sum. The tree is then never written to, and threads can share it.
+For closedness, a merged row goes on past its path with a tail: the further items that all its rows hold.
 """
 
 from typing import NamedTuple
 
 from lucrum.arrays import Ints
 from lucrum.compiled.jit import helper, inlined
-from lucrum.engines.bounds import MOST_RANKED, clear_best, keep_best
+from lucrum.engines.bounds import clear_best, is_worth_ranking, keep_best
 
-ROW_HEAD = 2
-LENGTH, SHARED = 0, 1  # in `items`. The first SHARED items of a row are stood for by a merged row
-BASE, COUNT = 0, 1  # in `utilities`: the utility of the fixed items, and how many transactions the row stands for
+ROW_HEAD = 3
+# In `items`: the length of the path; how much of that a merged row stands for; and the length with the tail.
+LENGTH, SHARED, VISIBLE = range(3)
+# In `utilities`: the utility of the fixed items; how many transactions the row stands for; and how many cells it takes.
+BASE, COUNT, SIZE = range(3)
 
 CODE, FIRST, END, BOUND = range(4)  # an item's entry in the header table. Its bucket is links[FIRST:END]
 ENTRY = 4
@@ -41,8 +44,23 @@ class Branching(NamedTuple):
 
 @inlined
 def write_head(tree: Tree, row: int, length: int, base: int, count: int) -> None:
-    tree.items[row + LENGTH], tree.items[row + SHARED] = length, 0
-    tree.utilities[row + BASE], tree.utilities[row + COUNT] = base, count
+    tree.items[row + LENGTH], tree.items[row + SHARED], tree.items[row + VISIBLE] = length, 0, length
+    tree.utilities[row + BASE], tree.utilities[row + COUNT], tree.utilities[row + SIZE] = base, count, ROW_HEAD + length
+
+
+@inlined
+def cut_tail(items: Ints, parent: int, row: int) -> None:
+    """Keep those items of the parent's tail that the row has too."""
+    to = parent + ROW_HEAD + items[parent + LENGTH]
+    at, end = to, parent + ROW_HEAD + items[parent + VISIBLE]
+    other, other_end = row + (at - parent), row + ROW_HEAD + items[row + VISIBLE]
+    while at < end and other < other_end:
+        own, theirs = items[at], items[other]
+        items[to] = own
+        to += own == theirs
+        at += own <= theirs
+        other += own >= theirs
+    items[parent + VISIBLE] = to - parent - ROW_HEAD
 
 
 @inlined
@@ -51,8 +69,25 @@ def add_to_parent(tree: Tree, row: int, parent: int) -> None:
     if parent >= 0:
         shared = tree.items[parent + LENGTH]
         tree.items[row + SHARED] = shared
-        for cell in range(ROW_HEAD + shared):
+        tree.utilities[parent + BASE] += tree.utilities[row + BASE]
+        tree.utilities[parent + COUNT] += tree.utilities[row + COUNT]
+        for cell in range(ROW_HEAD, ROW_HEAD + shared):
             tree.utilities[parent + cell] += tree.utilities[row + cell]
+        cut_tail(tree.items, parent, row)
+
+
+@inlined
+def start_merged(tree: Tree, merged: int, rows: Ints, low: int, high: int, common: int, with_tail: bool) -> None:
+    """Write an empty row for the `common` path of `rows[low:high]`. Its tail starts as that of the shortest."""
+    model = rows[low]
+    for at in range(low, high if with_tail else low):
+        if tree.items[rows[at] + LENGTH] < tree.items[model + LENGTH]:
+            model = rows[at]
+    visible = tree.items[model + LENGTH] + 0 if with_tail else common
+    write_head(tree, merged, visible, 0, 0)
+    tree.items[merged + LENGTH] = common
+    for cell in range(ROW_HEAD, ROW_HEAD + visible):
+        tree.items[merged + cell], tree.utilities[merged + cell] = tree.items[model + cell], 0
 
 
 @inlined
@@ -95,7 +130,7 @@ def group_by_item(items: Ints, rows: Ints, low: int, high: int, spare: int, plac
 
 
 @helper
-def push_up(tree: Tree, begin: int, end: int, work: Ints, ends: Ints, seen: Ints) -> int:
+def push_up(tree: Tree, begin: int, end: int, with_tails: bool, work: Ints, ends: Ints, seen: Ints) -> int:
     """Add a merged row wherever the paths of the rows in `begin:end` meet, and give the new end.
 
     That at most doubles the cells. `work` has room for five numbers a row; `ends` is all 0, before and after.
@@ -104,7 +139,7 @@ def push_up(tree: Tree, begin: int, end: int, work: Ints, ends: Ints, seen: Ints
     while row < end:
         work[count] = row
         count += 1
-        row += ROW_HEAD + tree.items[row + LENGTH]
+        row += tree.utilities[row + SIZE]
     if count < 2:
         return end
     # A stack of (low, high, parent) for groups of rows, and of (-1, merged row, parent) for when its group is done.
@@ -117,10 +152,9 @@ def push_up(tree: Tree, begin: int, end: int, work: Ints, ends: Ints, seen: Ints
             add_to_parent(tree, high, parent)
             continue
         common = common_length(tree.items, work, low, high, tree.items[parent + LENGTH] + 1 if parent >= 0 else 0)
-        merged, end = end, end + ROW_HEAD + common
-        write_head(tree, merged, common, 0, 0)
-        for cell in range(ROW_HEAD, ROW_HEAD + common):
-            tree.items[merged + cell], tree.utilities[merged + cell] = tree.items[work[low] + cell], 0
+        merged = end
+        start_merged(tree, merged, work, low, high, common, with_tails)
+        end += tree.utilities[merged + SIZE]
         work[top], work[top + 1] = -1, merged
         top += 3
         for group in range(group_by_item(tree.items, work, low, high, count, common, ends, seen)):
@@ -150,7 +184,7 @@ def measure_buckets(tree: Tree, begin: int, end: int, branching: Branching, best
     while row < end:
         length, first = tree.items[row + LENGTH] + 0, first_linked(tree, row, branching)
         bound = tree.utilities[row + BASE]
-        ranked = 0 < room < min(length - 1, MOST_RANKED + 1)
+        ranked = is_worth_ranking(room, length - 1)
         if ranked:
             clear_best(best, room)
         for place in range(length if first < length else 0):
@@ -163,7 +197,7 @@ def measure_buckets(tree: Tree, begin: int, end: int, branching: Branching, best
                 bound += keep_best(best, room, utility)
             elif room:
                 bound += max(utility, 0)
-        row += ROW_HEAD + length
+        row += tree.utilities[row + SIZE]
 
 
 @helper
@@ -178,4 +212,4 @@ def link_buckets(tree: Tree, begin: int, end: int, branching: Branching) -> None
             if link != PRUNED:
                 tree.links[link] = row
                 tree.header[entry + END] = link + 1
-        row += ROW_HEAD + length
+        row += tree.utilities[row + SIZE]

@@ -16,7 +16,7 @@ from lucrum.engines.families import FIXED_COUNT, HEAD, OPTIONAL_COUNT, SUPPORT, 
 from lucrum.engines.goal import Goal
 from lucrum.engines.pairs import sort_pairs
 
-SUMS = 2**16
+SUMS = 2**22
 """How many sums of utility `counting.py` tells apart."""
 
 
