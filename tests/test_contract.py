@@ -8,7 +8,11 @@ from random_cases import ALGORITHMS, mined, random_method, random_query, random_
 
 import lucrum
 from lucrum import rows as rows_module
-from lucrum.engines import crew, huikm, ordering, pausing, root, row_search
+from lucrum.engines import crew, pausing
+from lucrum.engines.families import ordering
+from lucrum.engines.huikm import root
+from lucrum.engines.huikm import search as huikm
+from lucrum.engines.inter_transaction import search as row_search
 
 
 def check(seed, algorithm):

@@ -12,9 +12,9 @@ import xlsxwriter
 from tables import EXPECTED, LABELS, SALES, read_rows, rows_of, save
 
 import lucrum
-from lucrum.formats.assembly import assemble
 from lucrum.formats.options import ReadOptions
-from lucrum.formats.sales import read_lines
+from lucrum.formats.sales.assembly import assemble
+from lucrum.formats.sales.reader import read_lines
 from lucrum.formats.tables import delimited
 
 HEADER, *LINES = SALES.splitlines(keepends=True)

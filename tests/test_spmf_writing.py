@@ -17,9 +17,9 @@ from oracle import brute_force
 import lucrum
 from lucrum.arrays import Found, code_type, offsets_of
 from lucrum.dataset import Catalog
-from lucrum.formats import spmf_output
 from lucrum.formats.export import export
-from lucrum.formats.spmf import read_spmf
+from lucrum.formats.spmf import output as spmf_output
+from lucrum.formats.spmf.reader import read_spmf
 from lucrum.query import Query
 from lucrum.result import Result
 from lucrum.synthetic import generate_pieces

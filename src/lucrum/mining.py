@@ -8,8 +8,8 @@ from lucrum.arrays import Ints
 from lucrum.compiled.threads import all_cores
 from lucrum.dataset import Dataset
 from lucrum.engines.choosing import solve
-from lucrum.engines.collectors import Limit, TooManyError
 from lucrum.engines.crew import Crew
+from lucrum.engines.families.collectors import Limit, TooManyError
 from lucrum.engines.goal import Goal
 from lucrum.engines.problem import Problem, narrow
 from lucrum.engines.sites import Here, Site

@@ -13,7 +13,7 @@ from lucrum.extras import require_extra
 from lucrum.formats.layouts import layout_of
 from lucrum.formats.options import ReadOptions
 from lucrum.formats.sources import File, find_files, name_of
-from lucrum.formats.spmf import read_spmf
+from lucrum.formats.spmf.reader import read_spmf
 from lucrum.transactions import Transactions
 
 
@@ -122,9 +122,9 @@ def _read_files(files: list[File], pattern: str, options: ReadOptions, client: A
 
 def _read_tables(sources: Sequence[Any], name: str, options: ReadOptions) -> Dataset:
     # Imported here, as SPMF text needs none of it.
-    from lucrum.formats.assembly import assemble
-    from lucrum.formats.prices import read_prices
-    from lucrum.formats.sales import read_lines
+    from lucrum.formats.sales.assembly import assemble
+    from lucrum.formats.sales.prices import read_prices
+    from lucrum.formats.sales.reader import read_lines
 
     prices = read_prices(options)
     return assemble([read_lines(source, options, prices) for source in sources], name)

@@ -17,15 +17,16 @@ from lucrum.cluster.parts import Parts
 from lucrum.cluster.tasks import exchange, gathered, start
 from lucrum.dataset import Catalog, Dataset, Origin
 from lucrum.errors import InputError
-from lucrum.formats import assembly, joining
+from lucrum.formats import joining
 from lucrum.formats.blocks import Part, cut_file, size_of
-from lucrum.formats.lines import Batch, Census, Lines, make_batch, take_census
-from lucrum.formats.numbers import Amounts
 from lucrum.formats.options import ReadOptions
-from lucrum.formats.prices import Prices, read_prices
-from lucrum.formats.sales import read_lines
+from lucrum.formats.sales import assembly
+from lucrum.formats.sales.lines import Batch, Census, Lines, make_batch, take_census
+from lucrum.formats.sales.numbers import Amounts
+from lucrum.formats.sales.prices import Prices, read_prices
+from lucrum.formats.sales.reader import read_lines
 from lucrum.formats.sources import kind_of
-from lucrum.formats.spmf import read_spmf
+from lucrum.formats.spmf.reader import read_spmf
 from lucrum.formats.tables.table import Share
 
 _TEXT_BYTES_A_PART = 2**24

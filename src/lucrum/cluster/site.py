@@ -11,11 +11,11 @@ from lucrum.arrays import Ints, Rows
 from lucrum.cluster.connection import check_cluster, memory_a_thread, threads_of
 from lucrum.cluster.parts import Parts
 from lucrum.cluster.tasks import exchange, results, start, stop_if_cancelled
-from lucrum.engines.collectors import Collector
 from lucrum.engines.crew import Crew
+from lucrum.engines.families.collectors import Collector
 from lucrum.engines.goal import Goal
+from lucrum.engines.huikm.root import header_order
 from lucrum.engines.problem import Problem
-from lucrum.engines.root import header_order
 from lucrum.engines.sharding import Sharding, cut_ranks, rows_by_shard
 from lucrum.engines.sites import Finder, ShardFinder, Site
 from lucrum.rows import join_rows, slice_rows

@@ -4,7 +4,6 @@ Kernels run without Numba's runtime, so they cannot allocate and count no refere
 """
 
 import hashlib
-import inspect
 import sys
 import tempfile
 from collections.abc import Callable
@@ -15,20 +14,20 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba.core import event
-from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_HERE = Path(__file__).parent
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk.
 
-    It may call helpers from its own folder and from this one: only those are part of the cache's key.
+    It may call helpers from its own subpackage of lucrum and from this one: only those are part of the cache's key.
     """
-    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
-    folder = _cache_folder(Path(inspect.getfile(function)).parent)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    folder = _cache_folder(function.__module__.split(".")[1])
     if folder is not None:
         # Numba reads this setting once, here. It is put back for the program's other users of Numba.
         theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
@@ -40,26 +39,26 @@ def kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that only kernels call."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    """Compile a function that only kernels call. Python cannot."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def inlined(function: Function) -> Function:
     """Compile a helper into each of its callers: for the steps of a hot loop."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 
 
 @cache
-def _cache_folder(sources: Path) -> Path | None:
-    """A writable folder for the kernels of one source folder, or None to run uncached.
+def _cache_folder(subpackage: str) -> Path | None:
+    """A writable folder for the kernels of one subpackage, or None to run uncached.
 
     Numba's own key misses edits to a callee in another file, and compile settings, so both go into the name.
     """
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for source in sorted({*sources.glob("*.py"), *Path(__file__).parent.glob("*.py")}):
+    for source in sorted({*_HERE.glob("*.py"), *_HERE.with_name(subpackage).rglob("*.py")}):
         digest.update(source.read_bytes())
     home = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("lucrum"))
-    folder = home / f"{sources.name}-{digest.hexdigest()[:16]}"
+    folder = home / f"{subpackage}-{digest.hexdigest()[:16]}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -70,7 +69,7 @@ def _cache_folder(sources: Path) -> Path | None:
 
 @cache
 def _announce_compiling() -> None:
-    cached = _cache_folder(Path(__file__).parent) is not None
+    cached = _cache_folder("engines") is not None
     outlook = "later runs start at once" if cached else "set NUMBA_CACHE_DIR to a writable folder to do this only once"
     print(f"lucrum: compiling for this machine, which takes up to half a minute; {outlook}", file=sys.stderr)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol, Self
 
 from lucrum.arrays import Ints
-from lucrum.engines.collectors import Collector
+from lucrum.engines.families.collectors import Collector
 from lucrum.engines.goal import Goal
 
 _FIRST_EFFORT, _FULL_EFFORT = 2**15, 2**23  # about 10 microseconds and a few milliseconds

@@ -8,11 +8,11 @@ from typing import NamedTuple, Protocol, Self, TypeVar
 import numpy as np
 
 from lucrum.arrays import Ints
-from lucrum.engines.collectors import Collector
 from lucrum.engines.crew import Crew
+from lucrum.engines.families.collectors import Collector
 from lucrum.engines.goal import Goal
+from lucrum.engines.huikm.root import header_order, tally_items
 from lucrum.engines.problem import Problem
-from lucrum.engines.root import header_order, tally_items
 from lucrum.rows import row_pieces
 
 Outcome = TypeVar("Outcome")

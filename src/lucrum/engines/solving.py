@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from lucrum.arrays import Found, Ints, code_type
-from lucrum.engines import huikm, shape
-from lucrum.engines.collectors import Collector, Counter, Limit, TooManyError
+from lucrum.engines import shape
 from lucrum.engines.crew import Crew
+from lucrum.engines.families.collectors import Collector, Counter, Limit, TooManyError
+from lucrum.engines.families.listers import Keeper, Lister, MaximalLister, TopLister
+from lucrum.engines.families.maximal import keep_maximal
+from lucrum.engines.families.ordering import in_order, take
 from lucrum.engines.goal import ANY_LENGTH, Goal
-from lucrum.engines.listers import Keeper, Lister, MaximalLister, TopLister
-from lucrum.engines.maximal import keep_maximal
-from lucrum.engines.ordering import in_order, take
+from lucrum.engines.huikm import search as huikm
 from lucrum.engines.problem import Problem
 from lucrum.engines.sites import Shard, Site
 from lucrum.rows import row_totals

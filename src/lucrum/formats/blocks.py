@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from lucrum.errors import InputError, LimitError, QueryError
 from lucrum.formats import sources
-from lucrum.formats.words import WINDOW
+from lucrum.formats.spmf.words import WINDOW
 
 MAX_LINE_BYTES = 2**28
 PADDING = bytes(WINDOW)

@@ -12,7 +12,7 @@ from lucrum.errors import OutputError
 from lucrum.extras import require_extra
 from lucrum.formats import line_export
 from lucrum.formats.replacing import replacing
-from lucrum.formats.spmf_export import write_spmf
+from lucrum.formats.spmf.export import write_spmf
 
 _SPMF_ENDINGS = (".txt", ".spmf", ".dat", "")
 _LINE_WRITERS = {

@@ -7,7 +7,7 @@ from lucrum.formats.blocks import PADDING, read_blocks
 from lucrum.formats.headers import count_known
 from lucrum.formats.options import ReadOptions
 from lucrum.formats.sources import File, kind_of, name_of
-from lucrum.formats.spmf_lines import first_row
+from lucrum.formats.spmf.lines import first_row
 
 _SAMPLE_BYTES, _SAMPLE_LINES = 2048, 30
 _NUMBER = r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?"

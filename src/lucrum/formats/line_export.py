@@ -1,10 +1,7 @@
 """Writing transactions as sales lines: transaction (numbered from 1), item, utility and, if there are any, label."""
 
-import io
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 import polars as pl
@@ -12,9 +9,10 @@ import polars as pl
 from lucrum.compiled.threads import all_cores, stream
 from lucrum.dataset import Dataset
 from lucrum.errors import OutputError
-from lucrum.formats.parquet_output import write_frames
 from lucrum.output.columns import amounts, runs_of
 from lucrum.output.names import as_json
+from lucrum.output.sinks import csv_bytes, write_frames
+from lucrum.output.workbook import CELL_LENGTH, NUMBER_DIGITS, SHEET_ROWS, workbook
 
 
 def write_csv(first: Dataset, pieces: Iterable[Dataset], target: BinaryIO, separator: str = ",") -> None:
@@ -24,7 +22,7 @@ def write_csv(first: Dataset, pieces: Iterable[Dataset], target: BinaryIO, separ
         return names.str.replace(r"^[=+\-@\t\r]", " $0") if names.dtype == pl.String else names
 
     for index, frame in enumerate(_frames(first, pieces, defused)):
-        target.write(_text(frame, include_header=not index, separator=separator))
+        target.write(csv_bytes(frame, include_header=not index, separator=separator))
 
 
 def write_tsv(first: Dataset, pieces: Iterable[Dataset], target: BinaryIO) -> None:
@@ -36,22 +34,16 @@ def write_jsonl(first: Dataset, pieces: Iterable[Dataset], target: BinaryIO) -> 
     """Lines are put together here because Polars writes a Decimal as a JSON string."""
     for frame in _frames(first, pieces, as_json):
         fields = pl.concat_str([f'"{name}":' + pl.col(name).cast(pl.String) for name in frame.columns], separator=",")
-        target.write(_text(frame.select("{" + fields + "}"), include_header=False, quote_style="never"))
+        target.write(csv_bytes(frame.select("{" + fields + "}"), quote_style="never"))
 
 
 def write_parquet(first: Dataset, pieces: Iterable[Dataset], target: BinaryIO) -> None:
     """Utilities are Int64, or Decimal where there are decimal places."""
-    frames = _frames(first, pieces)
-    top = next(frames)
-    write_frames(chain([top], frames), top.schema, target)
+    write_frames(_frames(first, pieces), target)
 
 
 def write_xlsx(first: Dataset, pieces: Iterable[Dataset], target: BinaryIO) -> None:
     """Names are text cells, so that none becomes a formula, a link or a number."""
-    import xlsxwriter
-
-    from lucrum.output.excel import CELL_LENGTH, NUMBER_DIGITS, SHEET_ROWS
-
     names = [*first.catalog.ids.cast(pl.String), *(() if first.catalog.labels is None else first.catalog.labels)]
     if any(len(name.encode("utf-16-le")) > 2 * CELL_LENGTH for name in names):
         raise OutputError(f"an Excel cell holds only {CELL_LENGTH:,} characters; write .csv or .parquet")
@@ -60,9 +52,8 @@ def write_xlsx(first: Dataset, pieces: Iterable[Dataset], target: BinaryIO) -> N
         frames.append(frame)
         if (lines := lines + len(frame)) >= SHEET_ROWS:
             raise OutputError(f"an Excel sheet holds only {SHEET_ROWS - 1:,} lines; write .csv or .parquet")
-    table, packed, inexact = pl.concat(frames), io.BytesIO(), 10 ** (NUMBER_DIGITS - first.decimals)
-    with tempfile.TemporaryDirectory(prefix="lucrum-", ignore_cleanup_errors=True) as scratch:
-        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": scratch})
+    table, inexact = pl.concat(frames), 10 ** (NUMBER_DIGITS - first.decimals)
+    with workbook(target) as book:
         sheet = book.add_worksheet("Lines")
         sheet.write_row(0, 0, table.columns)
         for row, cells in enumerate(table.iter_rows(), start=1):
@@ -71,11 +62,6 @@ def write_xlsx(first: Dataset, pieces: Iterable[Dataset], target: BinaryIO) -> N
                     sheet.write_number(row, column, cell)
                 else:  # text, or a number that Excel would round
                     sheet.write_string(row, column, str(cell))
-        try:
-            book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None  # the OSError that it wraps
-    target.write(packed.getbuffer())
 
 
 def _frames(
@@ -103,10 +89,3 @@ def _frames(
         return pl.DataFrame(columns if labels is None else {**columns, "label": labels.gather(codes)})
 
     return stream(frame, runs(), all_cores())
-
-
-def _text(frame: pl.DataFrame, **options: Any) -> bytes:
-    """Through a buffer, so that the writing, and its errors, stay with the stream."""
-    buffer = io.BytesIO()
-    frame.write_csv(buffer, **options)
-    return buffer.getvalue()

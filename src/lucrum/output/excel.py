@@ -1,12 +1,9 @@
 """The Excel workbook: a sheet of itemsets, and one that says how they were found."""
 
-import io
-import tempfile
 from collections.abc import Iterable
 from typing import Any, BinaryIO
 
 import polars as pl
-import xlsxwriter
 
 from lucrum.dataset import Dataset
 from lucrum.errors import OutputError
@@ -14,12 +11,9 @@ from lucrum.output.columns import in_pieces, part_of, text_frames
 from lucrum.output.names import PLUS, delimited
 from lucrum.output.table import share_places
 from lucrum.output.wording import question, reading_notes
+from lucrum.output.workbook import CELL_LENGTH, NUMBER_DIGITS, SHEET_ROWS, workbook
 from lucrum.result import Result
 from lucrum.text import counted
-
-SHEET_ROWS = 1_048_576
-CELL_LENGTH = 32_767  # in UTF-16 units
-NUMBER_DIGITS = 15
 
 _WIDTHS = {"items": 45, "utility": 16, "support": 11, "length": 10, "share": 11, "labels": 100}
 
@@ -31,17 +25,10 @@ def write_xlsx(result: Result, stream: BinaryIO) -> None:
     for longest in in_pieces(result.found, lambda piece: _longest_cell(frame(piece))):
         _refuse_past(longest, CELL_LENGTH, "characters of an itemset", "cell", "max_length")
 
-    packed = io.BytesIO()
-    with tempfile.TemporaryDirectory(prefix="lucrum-", ignore_cleanup_errors=True) as scratch:
-        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+    with workbook(stream) as book:
         sheet = _add_itemset_sheet(book, result, frame(part_of(result.found, 0, 0)).columns)
         _fill(sheet, in_pieces(result.found, frame), result.dataset)
         _add_about_sheet(book, result)
-        try:
-            book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None  # the OSError that it wraps
-    stream.write(packed.getbuffer())
 
 
 def _refuse_past(size: int, limit: int, what: str, place: str, option: str) -> None:

@@ -1,0 +1,1 @@
+"""What both engines give, and its way to a count, a list of itemsets or the top N."""

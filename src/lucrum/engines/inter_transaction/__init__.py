@@ -1,0 +1,1 @@
+"""Inter-transaction, from "Mining Long High Utility Itemsets in Transaction Databases"."""

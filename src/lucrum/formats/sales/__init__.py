@@ -1,0 +1,1 @@
+"""From tables and mappings to transactions: `reader.py` gives lines, and `assembly.py` groups them."""

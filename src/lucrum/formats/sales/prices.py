@@ -1,0 +1,134 @@
+"""The price table: a row for each item."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import polars as pl
+
+from lucrum.arrays import Ints
+from lucrum.errors import InputError, QueryError
+from lucrum.formats import headers
+from lucrum.formats.options import ReadOptions
+from lucrum.formats.sales.cells import check_ids, places_in, read_ids
+from lucrum.formats.sales.expressions import times_margin
+from lucrum.formats.sales.notation import Notation
+from lucrum.formats.sales.numbers import Amounts
+from lucrum.formats.sales.objects import id_column, number_column
+from lucrum.formats.sales.roles import Picker
+from lucrum.formats.sources import find_files
+from lucrum.formats.tables import open_table
+from lucrum.formats.tables.frames import is_frame
+from lucrum.formats.tables.table import Piece, Table
+
+_PRICE = (*headers.PRICE, *headers.UTILITY)
+
+
+@dataclass(frozen=True)
+class Prices:
+    """A price table, held whole."""
+
+    source: str
+    files: tuple[Path, ...]
+    ids: pl.Series  # text, each once
+    cells: pl.DataFrame  # every column but the ids, in their order
+    price: Amounts | None  # None where `utility` says what to do with the columns
+    cost: Amounts | None
+    label: str | None
+    summary: dict[str, str]
+
+    def rows_of(self, ids: pl.Series, codes: Ints, piece: Piece, lines: Ints | None = None) -> Ints:
+        """The row for each of the items `ids[codes]`. They stand in the rows `lines` of the piece, or one in each."""
+        rows = places_in(self.ids, ids.cast(pl.String))
+        missing = rows.is_null()
+        for amounts in filter(None, (self.price, self.cost)):
+            missing |= amounts.units.gather(rows).is_null()
+        if missing.any() and (lacking := missing.gather(codes)).any():
+            first = lacking.arg_true()[0]
+            remedy = "add it there, or leave its lines out with `where`"
+            problem = f"item {ids[int(codes[first])]!r} has no price or cost in {self.source}; {remedy}"
+            raise piece.error(first if lines is None else int(lines[first]), problem)
+        return rows.fill_null(0).to_numpy()[codes]
+
+    def value(self, quantities: Amounts, rows: Ints) -> Amounts:
+        """What these quantities of the items in these rows earn."""
+        assert self.price is not None
+        return times_margin(quantities, self.price.gather(rows), self.cost and self.cost.gather(rows))
+
+    def labels(self) -> pl.DataFrame | None:
+        """The labels, as `Batch` holds them."""
+        if self.label is None:
+            return None
+        labels = read_ids(Piece(self.source, self.cells, str), self.label)
+        return pl.DataFrame({"id": self.ids, "label": labels.cast(pl.String)}).with_columns(count=pl.lit(1, pl.UInt32))
+
+
+def read_prices(options: ReadOptions) -> Prices | None:
+    """Read the table that `prices` gives, if it is given."""
+    if options.prices is None:
+        return None
+    table, files = _open(options)
+    picker = Picker(table.source, table.columns, [name for name in (options.price, options.cost) if name])
+    shared = headers.lookup(table.columns, options.item, table.source) if options.item else None
+    key = picker.pick("item", shared, headers.ITEM) or picker.need("item", next(iter(picker.free()), None), ())
+    price, cost = picker.margin(options, _PRICE) if options.utility is None else (None, None)
+    if options.utility is None and price is None:
+        price = picker.need("price", picker.free()[0] if len(picker.free()) == 1 else None, ())
+    labels = [headers.lookup(table.columns, options.label, table.source)] if options.label else []
+    if options.layout == "wide":
+        picker.named("label", options.label)  # it can be nowhere else
+    label = next(iter(labels or picker.fitting(headers.PRICE_LABEL)), None)
+
+    piece = _whole(table)
+    piece = piece.keep(read_ids(piece, key).is_not_null())
+    ids = check_ids(piece, key, read_ids(piece, key)).cast(pl.String)
+    numbers = Notation(options.decimal, table.points_expected).read(piece, [name for name in (price, cost) if name])
+    _refuse_conflicts(piece, ids, [amounts.units for amounts in numbers.values()] or piece.cells.get_columns())
+    first = ids.arg_unique().to_numpy()
+    margin = [numbers[name].gather(first) if name else None for name in (price, cost)]
+    summary = {option: name.strip() for option, name in {"price": price, "cost": cost, "label": label}.items() if name}
+    cells = piece.cells[first, [column for column in table.columns if column != key or column == label]]
+    return Prices(table.source, files, ids.gather(first), cells, margin[0], margin[1], label, summary)
+
+
+def _open(options: ReadOptions) -> tuple[Table, tuple[Path, ...]]:
+    source = options.prices
+    own = ReadOptions(item=options.item, price=options.price, cost=options.cost, encoding=options.encoding)
+    if isinstance(source, str | os.PathLike):
+        files = find_files(source)
+        if len(files) > 1:
+            raise QueryError(f"`prices` must be one table, and {os.fspath(source)} has {len(files)} files")
+        return open_table(files[0], own), tuple(file for file in files if isinstance(file, Path))
+    if isinstance(source, Mapping) or (hasattr(source, "items") and getattr(source, "ndim", 0) == 1):
+        pairs = list(source.items())
+        items, prices = [item for item, _ in pairs], [price for _, price in pairs]
+        source = pl.DataFrame({"item": id_column(items), "price": number_column(prices)})
+    if not is_frame(source):
+        raise QueryError(
+            f"`prices` must be a file, a table or a mapping of items to prices, not {type(source).__name__}"
+        )
+    return replace(open_table(source, own), source="the price table"), ()
+
+
+def _whole(table: Table) -> Piece:
+    pieces = [piece for piece in table.pieces(table.columns) if piece.cells.height]
+    if not pieces:
+        raise InputError(f"{table.source}: no prices below the header")
+
+    def place(row: int) -> str:
+        for piece in pieces:
+            if row < piece.cells.height:
+                break
+            row -= piece.cells.height
+        return piece.place(row)
+
+    return Piece(table.source, pl.concat([piece.cells for piece in pieces], how="vertical_relaxed"), place)
+
+
+def _refuse_conflicts(piece: Piece, ids: pl.Series, values: list[pl.Series]) -> None:
+    rows = pl.DataFrame({str(number): column for number, column in enumerate([ids, *values])})
+    conflicts = rows.select(pl.struct(pl.all()).is_first_distinct()).to_series() & ~ids.is_first_distinct()
+    if conflicts.any():
+        row = conflicts.arg_true()[0]
+        raise piece.error(row, f"item {ids[row]!r} is listed again with other values; keep one of its rows")

@@ -1,0 +1,30 @@
+"""The first stage of reading tables: one source becomes lines. No source needs to know of another."""
+
+from pathlib import Path
+from typing import Any
+
+from lucrum.dataset import Origin
+from lucrum.formats.options import ReadOptions
+from lucrum.formats.sales.lines import Lines
+from lucrum.formats.sales.long import read_long
+from lucrum.formats.sales.mappings import read_mappings
+from lucrum.formats.sales.prices import Prices
+from lucrum.formats.sales.wide import read_wide
+from lucrum.formats.sources import File, name_of
+from lucrum.formats.tables import open_table
+from lucrum.formats.tables.frames import is_frame
+from lucrum.formats.tables.table import WHOLE, Share
+
+
+def read_lines(source: Any, options: ReadOptions, prices: Prices | None = None, share: Share = WHOLE) -> Lines:
+    """Read one file, frame or iterable of mappings. `prices` is what `read_prices(options)` gave."""
+    is_file = isinstance(source, File)
+    origin = Origin(
+        name_of(source) if is_file else "data", (source,) if isinstance(source, Path) else (), where=options.where
+    )
+    if not is_file and not is_frame(source):
+        options.refuse_unused("mappings")
+        return read_mappings(source, options, prices, origin)
+    options.refuse_unused("frame" if options.layout in ("spmf", "baskets") else options.layout or "long")
+    read = read_wide if options.layout == "wide" else read_long
+    return read(open_table(source, options, share), options, prices, origin)

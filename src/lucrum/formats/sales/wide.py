@@ -1,0 +1,118 @@
+"""Wide tables: a row for each transaction, a column for each item."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from lucrum.arrays import Ints, code_type
+from lucrum.dataset import Origin
+from lucrum.errors import InputError
+from lucrum.formats import headers
+from lucrum.formats.options import ReadOptions
+from lucrum.formats.sales.cells import as_text, read_ids
+from lucrum.formats.sales.expressions import Evaluator
+from lucrum.formats.sales.lines import Batch, Lines, make_batch
+from lucrum.formats.sales.notation import Notation
+from lucrum.formats.sales.numbers import Amounts
+from lucrum.formats.sales.pieces import Outcome, filled, key_frame, read_pieces, require_cells
+from lucrum.formats.sales.prices import Prices
+from lucrum.formats.sales.sql import Statement
+from lucrum.formats.tables.table import Piece, Table
+
+_ID_NAMES = frozenset(["id", "index", "row", "sample", "sampleid", "unnamed0"]).union(*headers.TRANSACTION)
+_TOTAL_ROWS = ("total", "grand total")
+_TOTALS = (*_TOTAL_ROWS, "tu", "transaction utility")
+
+
+def read_wide(table: Table, options: ReadOptions, prices: Prices | None, origin: Origin) -> Lines:
+    """Read the cells of one table that are neither zero nor empty."""
+    reader = _Reader(table, options, prices)
+    evaluator = Evaluator(Notation(options.decimal, table.points_expected), tuple(reader.names))
+    named = ", ".join(name.strip() for name in reader.names if name.strip())
+    origin = replace(origin, columns={"transaction": named} if named else {})
+    return read_pieces(table.pieces(table.columns), reader.read, evaluator, origin, prices)
+
+
+class _Reader:
+    """Knows which columns of one table are items, and reads its pieces."""
+
+    def __init__(self, table: Table, options: ReadOptions, prices: Prices | None) -> None:
+        self.prices = prices
+        self.where = None if options.where is None else Statement(options.where, "where", table.columns, table.source)
+        self.keys = [headers.require(table.columns, key, "transaction", table.source) for key in options.keys]
+        # An id column that was only guessed joins no rows: each file may number its own from 0.
+        self.names = self.keys or _id_columns(table.columns)
+        self.unnamed = [name for name in table.columns if not name.strip() and name not in self.names]
+        self.items = [name for name in table.columns if name.strip() and name not in self.names]
+        if self.items and headers.folded(self.items[-1]) in _TOTALS:
+            self.items.pop()
+        if not self.items:
+            raise InputError(f"{table.source}: a wide table needs a column for each item, and has none")
+        self.ids = pl.Series(self.items).str.strip_chars().str.normalize("NFC")
+
+    def read(self, piece: Piece, evaluator: Evaluator) -> Outcome:
+        if (stray := filled(piece, self.unnamed)).any():
+            raise piece.error(stray.arg_true()[0], "a cell stands in a column without a name; name its item")
+        is_total = pl.repeat(False, piece.cells.height, eager=True)
+        for name in self.names:
+            is_total |= as_text(piece, name).str.strip_chars().str.to_lowercase().is_in(_TOTAL_ROWS).fill_null(False)
+        piece = piece.keep(~is_total & _has_cells(piece))
+        wanted = evaluator.filter(self.where, piece)
+        batch = self._batch(piece.keep(wanted), evaluator.notation) if wanted.any() else None
+        return Outcome(batch, int(is_total.sum()), len(wanted) - int(wanted.sum()))
+
+    def _batch(self, piece: Piece, notation: Notation) -> Batch:
+        keys = {column: read_ids(piece, column) for column in self.keys}
+        for column, cells in keys.items():
+            require_cells(piece, column, cells, "transaction")
+        rows, columns, amounts = self._present(piece, notation)
+        if self.prices:
+            amounts = self.prices.value(amounts, self.prices.rows_of(self.ids, columns, piece, rows))
+        used = np.bincount(columns, minlength=len(self.ids)) > 0
+        codes = (np.cumsum(used) - 1).astype(code_type(int(used.sum())))[columns]
+        lengths = np.bincount(rows, minlength=piece.cells.height)
+        return make_batch(key_frame(piece, keys) if keys else None, lengths, self.ids.filter(used), codes, amounts)
+
+    def _present(self, piece: Piece, notation: Notation) -> tuple[Ints, Ints, Amounts]:
+        """The row, column and number of each cell that has one, row by row."""
+        height, cells = piece.cells.height, _stacked(piece, self.items)
+        places = (cells != ("0" if cells.dtype == pl.String else 0)).arg_true().to_numpy()
+        places = places[np.argsort(places % height, kind="stable")]
+        columns, rows = np.divmod(places, height)
+        # One long column reads far quicker than thousands of short ones.
+        stack = Piece(
+            piece.source,
+            cells.gather(places).to_frame(""),
+            place=lambda at: piece.place(int(rows[at])),
+            heading=lambda at: self.items[columns[at]],
+        )
+        amounts = notation.read(stack, [""])[""]
+        present = (amounts.units != 0).arg_true().to_numpy()
+        return rows[present], columns[present], amounts.gather(present)
+
+
+def _id_columns(columns: Sequence[str]) -> list[str]:
+    """Only the first column is an id on a weak sign: further on, "Ticket" may well be an item."""
+    first = [name for name in columns[:1] if not name.strip() or headers.squeezed(name) in _ID_NAMES]
+    return first or headers.candidates(columns, headers.TRANSACTION[:1])
+
+
+def _has_cells(piece: Piece) -> pl.Series:
+    """Which rows are not empty. The first column nearly always settles it."""
+    found = filled(piece, piece.cells.columns[:1])
+    return found if found.all() else found.scatter((~found).arg_true(), filled(piece.keep(~found), piece.cells.columns))
+
+
+def _stacked(piece: Piece, names: list[str]) -> pl.Series:
+    """The columns end to end, in a type that holds them all exactly."""
+    columns = [piece.cells.get_column(name) for name in names]
+    types = {column.dtype for column in columns}
+    if all(kind in (pl.Boolean, pl.Null) or (kind.is_integer() and kind != pl.UInt64) for kind in types):
+        columns = [column.cast(pl.Int128 if pl.Int128 in types else pl.Int64) for column in columns]
+    elif len(types) > 1 or not (pl.String in types or columns[0].dtype.is_numeric()):
+        flags = [name for name, column in zip(names, columns, strict=True) if column.dtype == pl.Boolean]
+        numbers = Piece(piece.source, piece.cells.cast(dict.fromkeys(flags, pl.Int8)), piece.place)
+        columns = [as_text(numbers, name) for name in names]
+    return pl.concat(columns, rechunk=True)

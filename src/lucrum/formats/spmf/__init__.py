@@ -1,0 +1,1 @@
+"""SPMF's and FIMI's text, read and written by kernels."""
