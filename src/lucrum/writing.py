@@ -27,7 +27,7 @@ class Format(NamedTuple):
 
 FORMATS = {
     "table": Format("output.table", "write_table", ("",)),
-    "spmf": Format("formats.spmf_output", "write_itemsets", (".txt", ".spmf")),
+    "spmf": Format("formats.spmf.output", "write_itemsets", (".txt", ".spmf")),
     "csv": Format("output.records", "write_csv", (".csv",)),
     "jsonl": Format("output.records", "write_jsonl", (".jsonl", ".ndjson")),
     "parquet": Format("output.records", "write_parquet", (".parquet",), for_terminals=False),

@@ -73,10 +73,10 @@ def _collect(site: Site, collector: Collector, goal: Goal, method: Method) -> No
     if goal.min_length <= min(goal.max_length, split):
         site.find_by_shard(huikm.find, collector, goal._replace(max_length=min(goal.max_length, split)))
     if max(goal.min_length, split + 1) <= goal.max_length:
-        from lucrum.engines import inter_transaction  # most runs never load it
+        from lucrum.engines.inter_transaction import scans  # most runs never load it
 
         long = collector.tighten(goal._replace(min_length=max(goal.min_length, split + 1)))
-        inter_transaction.mine(site, collector, long, method.partition_size)
+        scans.mine(site, collector, long, method.partition_size)
 
 
 def _required_alone(site: Site, goal: Goal) -> Ints:
