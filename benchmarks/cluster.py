@@ -1,0 +1,94 @@
+"""A cluster on this machine: data past the workers' memory, a second worker, and what sharding costs."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from distributed import LocalCluster
+
+import lucrum
+from benchmarks.bench import LUCRUM, QUEST, Bench, Process, flags, process, seconds, table, warm_up
+from lucrum.engines.crew import Crew
+from lucrum.engines.families.collectors import Counter, Limit
+from lucrum.engines.goal import Goal
+from lucrum.engines.huikm import search
+from lucrum.engines.huikm.root import header_order, tally_items
+from lucrum.engines.problem import Problem
+from lucrum.engines.sharding import cut_ranks, rows_by_shard
+
+BILLION = 10**9
+
+
+def _mine(bench: Bench, path: Path, query: dict[str, Any], workers: int, memory: str | None) -> tuple[Process, bytes]:
+    """The command, on so many workers or on none, and what it wrote."""
+    output = bench.scratch / "itemsets.txt"
+    command = [*LUCRUM, "mine", path, *flags(query), "-o", output]
+    if not workers:
+        return process(command), output.read_bytes()
+    settings = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "local_directory": str(bench.scratch),
+        "silence_logs": 40,
+    }
+    with LocalCluster(n_workers=workers, threads_per_worker=1, memory_limit=memory, **settings) as cluster:
+        scheduler = ["--scheduler", cluster.scheduler_address]
+        process([*LUCRUM, "mine", bench.file("foodmart"), "--top=1", *scheduler])  # the workers load their libraries
+        return process([*command, *scheduler]), output.read_bytes()
+
+
+def _runs(bench: Bench) -> Iterator[list[Any]]:
+    for name, shape, query, setups in [
+        (
+            "16 million T10 rows",
+            {"transactions": 16_000_000, "length": 10, "items": 4000},
+            {"min_length": 2, "min_share": "0.05%"},
+            [(0, None), (2, "1GB")],
+        ),
+        (
+            "500,000 T20 rows",
+            {"transactions": 500_000, "length": 20, "pattern_length": 6, "items": 200},
+            {"length": 5, "min_share": "0.02%"},
+            [(0, None), (1, None), (2, None)],
+        ),
+    ]:
+        path, expected = bench.generated("rows.txt", **shape), None
+        for workers, memory in setups:
+            done, answer = _mine(bench, path, query, workers, memory)
+            expected = expected or answer
+            where = f"{workers} of {memory}" if memory else workers or "none"
+            yield [
+                name,
+                where,
+                seconds(done.seconds),
+                f"{done.megabytes:,.0f}",
+                "same" if answer == expected else "DIFFERS",
+            ]
+
+
+def _shards() -> Iterator[list[Any]]:
+    dataset = lucrum.generate(transactions=100_000, **QUEST).dataset
+    problem = Problem(dataset.rows, len(dataset.catalog), np.empty(0, np.int64))
+    goal = Goal(threshold=int(0.0058 * dataset.gains), min_length=6)
+    tallies, whole = tally_items(problem, goal, 1), sum(array.nbytes for array in dataset.rows)
+    for count in (8, 64, 512):
+        sharding = cut_ranks(header_order(tallies, goal, problem.required), tallies[1], problem.row_count, False, count)
+        sizes, times = [], []
+        for shard, rows in rows_by_shard(problem, goal, sharding):
+            counter, started = Counter(problem.item_count, problem.longest, Limit(BILLION, 0)), time.perf_counter()
+            search.find(problem._replace(rows=rows), Crew(1, lambda *_: None), counter, goal, sharding.shards()[shard])
+            times.append(time.perf_counter() - started)
+            sizes.append(sum(array.nbytes for array in rows))
+        a_row = sum(sizes) / problem.row_count
+        shares = [f"{max(values) / sum(values):.2%}" for values in (sizes, times)]
+        billion = f"{a_row * BILLION / 1e12:.1f} TB; {max(sizes) / problem.row_count * BILLION / 1e9:.0f} GB"
+        yield [count, round(a_row), f"{sum(sizes) / whole:.1f}", *shares, billion]
+
+
+def run(bench: Bench) -> None:
+    warm_up()
+    header = ["Shards", "Bytes shuffled a row", "Times the data", "Heaviest, of bytes", "Of time"]
+    table([*header, "A billion rows: in all; heaviest"], _shards())
+    table(["Data", "Workers", "Time", "Peak MB of the command", "Answer"], _runs(bench))
