@@ -186,3 +186,9 @@ def test_a_terminal_gets_wrapped_lines_and_a_count_of_the_rest():
     assert first.endswith(" +")
     assert second.startswith(" " * 30)
     assert rest[-1].startswith("... and 65,435 more itemsets")
+
+
+def test_every_where_counts(command):
+    both = command("mine", "sales.csv", "--where", "Quantity > 1 OR SKU = 'T20'", "--where", "Price > 10")
+    assert both[:2] == command("mine", "sales.csv", "--where", "(Quantity > 1 OR SKU = 'T20') AND Price > 10")[:2]
+    assert both[0] == 0

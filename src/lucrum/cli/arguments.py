@@ -40,7 +40,7 @@ READING = (
     Option("price", "COLUMN", "the price of one unit"),
     Option("cost", "COLUMN", "the cost of one unit"),
     Option("prices", "FILE", "a table by item that holds price and cost"),
-    Option("where", "SQL", "keep only these lines: 'Quantity > 0'"),
+    Option("where", "SQL", "keep only these lines: 'Quantity > 0'", repeats=True),
     Option("layout", "NAME", "long, wide, spmf or baskets"),
     Option("sheet", "NAME", "the sheet of an Excel workbook"),
     Option("separator", "MARK", "what stands between the fields of a CSV file"),
@@ -86,6 +86,8 @@ _EXAMPLES = """examples:
 def parse(arguments: Sequence[str]) -> tuple[str, dict[str, Any]]:
     """The command's name, and the options that were given."""
     options = vars(_parser().parse_args(arguments or ["--help"]))
+    if conditions := options.get("where"):
+        options["where"] = conditions[0] if len(conditions) == 1 else " AND ".join(f"({one})" for one in conditions)
     return options.pop("command"), options
 
 

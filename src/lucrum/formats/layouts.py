@@ -33,6 +33,8 @@ def layout_of(file: File, options: ReadOptions) -> str:
         return "spmf"
     if options.imply_table:
         return "long"
+    if all(line.endswith("-1 -2") or "SUtility:" in line for line in lines[:5]):
+        raise InputError(f"{name_of(file)}: these are SPMF's sequences, not transactions; give items:total:utilities")
     if all(_INTEGERS.fullmatch(line) for line in lines):
         return "baskets"
     if lines[0].startswith("{") or _has_header(lines):

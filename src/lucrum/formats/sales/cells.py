@@ -10,6 +10,16 @@ from lucrum.formats.tables.table import Piece
 # How a spreadsheet saves a long number, such as a barcode, once it has dropped the last digits.
 _SHORTENED = r"^[1-9][.,][0-9]{1,10}E\+[1-9][0-9]$"
 
+TOTAL = r"(?:(?:sub|grand|order|invoice)[ -]?)?totals?|sum"
+"""What a row or column of totals is called."""
+
+
+def says(cells: pl.Series, pattern: str) -> pl.Series:
+    """Which cells are text that fits a pattern, whatever their case, padding and closing colon."""
+    if cells.dtype != pl.String:
+        return pl.repeat(False, len(cells), eager=True)
+    return cells.str.contains(rf"(?i)^\s*(?:{pattern}):?\s*$").fill_null(False)
+
 
 def as_text(piece: Piece, column: str) -> pl.Series:
     """A column of any plain type as text."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from lucrum.errors import QueryError
-from lucrum.formats.sales.cells import as_text, read_ids
+from lucrum.formats.sales.cells import as_text, read_ids, says
 from lucrum.formats.sales.dates import LOOKS_LIKE_DATE, read_times
 from lucrum.formats.sales.notation import NOT_A_VALUE, Notation
 from lucrum.formats.sales.numbers import MAX_DIGITS, Amounts, from_numbers
@@ -13,6 +13,7 @@ from lucrum.formats.sales.sql import Kind, Statement, View
 from lucrum.formats.tables.table import POLARS_ERRORS, Piece, first_line_of
 
 _LOOKS_LIKE_NUMBER = r"^[-+(\u2212]?\s*\p{Sc}?\s*-?[\d.,][\d.,\s']*(?:[eE][-+]?\d+)?\s*\p{Sc}?[-)]?$"
+_SHAPES: dict[Kind, str] = {"time": LOOKS_LIKE_DATE, "number": _LOOKS_LIKE_NUMBER, "flag": "(?i)^(?:true|false)$"}
 _SAMPLE = 1000
 _SPARE_DECIMALS = 6
 
@@ -48,11 +49,14 @@ class Evaluator:
 
     def _prepare(self, statement: Statement, piece: Piece) -> tuple[str, list[pl.Series], bool]:
         sql, views = statement.bind(lambda column: self._natural_kind(piece, column))
-        numbers = self.notation.read(piece, [view.column for view in views if view.kind == "number"])
+        wanted = [view.column for view in views if view.kind == "number"]
+        numbers = self.notation.read(piece, wanted, summed=statement.option == "utility")
         columns = [numbers[v.column].to_decimal() if v.kind == "number" else self._view(piece, v) for v in views]
         return sql, columns, any(amounts.rounded for amounts in numbers.values())
 
     def _view(self, piece: Piece, view: View) -> pl.Series:
+        if view.kind == "flag":
+            return _read_flags(piece, view.column)
         if view.kind != "text":
             times = read_times(piece, view.column, self.date_orders)
             return times.dt.date() if view.kind == "day" else times
@@ -70,12 +74,19 @@ class Evaluator:
             sample = text.filter(~text.str.to_lowercase().is_in(NOT_A_VALUE)).head(_SAMPLE)
             if sample.is_empty():
                 return "number"
-            dates, numbers = (2 * sample.str.contains(shape).sum() > len(sample) for shape in _SHAPES)
-            self.kinds[column] = "time" if dates else "number" if numbers and column not in self.ids else "text"
+            fits = (kind for kind, shape in _SHAPES.items() if 2 * sample.str.contains(shape).sum() > len(sample))
+            kind: Kind = next(fits, "text")
+            self.kinds[column] = "text" if kind == "number" and column in self.ids else kind
         return self.kinds[column]
 
 
-_SHAPES = (LOOKS_LIKE_DATE, _LOOKS_LIKE_NUMBER)
+def _read_flags(piece: Piece, column: str) -> pl.Series:
+    text = as_text(piece, column).str.strip_chars().str.to_lowercase()
+    yes, no = says(text, r"true|t|yes|y|1(?:\.0+)?"), says(text, r"false|f|no|n|0(?:\.0+)?")
+    if (other := ~(yes | no | text.is_in(NOT_A_VALUE).fill_null(True))).any():
+        row = other.arg_true()[0]
+        raise piece.error(row, f"{piece.quote(row, column)} is neither true nor false; compare it with text in quotes")
+    return yes.set(~(yes | no), None)
 
 
 def times_margin(quantity: Amounts, price: Amounts, cost: Amounts | None = None) -> Amounts:

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from lucrum.arrays import Ints
 from lucrum.dataset import Origin
 from lucrum.formats.headers import folded
 from lucrum.formats.options import ReadOptions
-from lucrum.formats.sales.cells import check_ids, distinct, read_ids
+from lucrum.formats.sales.cells import TOTAL, check_ids, distinct, read_ids, says
 from lucrum.formats.sales.expressions import Evaluator, times_margin
 from lucrum.formats.sales.lines import Batch, Lines, make_batch
 from lucrum.formats.sales.notation import Notation
@@ -19,6 +20,9 @@ from lucrum.formats.sales.prices import Prices
 from lucrum.formats.sales.roles import pick_roles
 from lucrum.formats.sales.sql import Statement
 from lucrum.formats.tables.table import Piece, Table
+
+# Within an order, a bare "Total" may well be a brand.
+_TOTAL_IN_ORDER = "(?:sub|grand|order|invoice)[ -]?total"
 
 
 def read_long(table: Table, options: ReadOptions, prices: Prices | None, origin: Origin) -> Lines:
@@ -60,25 +64,50 @@ class _Reader:
         skipped = filtered = 0
         if any(column.has_nulls() for column in ids.values()):
             is_sale = ids[self.roles.item].is_not_null() & filled(piece, [*self.roles.transaction, *self.numbers])
+            is_sale &= ~says(ids[self.roles.item], TOTAL) | filled(piece, self.roles.transaction)
             skipped = int(filled(piece.keep(~is_sale), piece.cells.columns).sum())
             piece, ids = piece.keep(is_sale), {column: ids[column].filter(is_sale) for column in ids}
         if self.where is not None:
             wanted = evaluator.filter(self.where, piece)
             filtered = len(wanted) - int(wanted.sum())
             piece, ids = piece.keep(wanted), {column: ids[column].filter(wanted) for column in ids}
-        return Outcome(self._batch(piece, ids, evaluator) if piece.cells.height else None, skipped, filtered)
+        batch = self._batch(piece, ids, evaluator)
+        totals = piece.cells.height - (len(batch.items) if batch else 0)
+        return Outcome(batch, skipped + totals, filtered)
 
-    def _batch(self, piece: Piece, ids: dict[str, pl.Series], evaluator: Evaluator) -> Batch:
+    def _batch(self, piece: Piece, ids: dict[str, pl.Series], evaluator: Evaluator) -> Batch | None:
+        """The lines that are sales, if there are any."""
+        if piece.cells.is_empty():
+            return None
         keys = {column: ids[column] for column in self.roles.transaction}
         for column, cells in keys.items():
             require_cells(piece, column, cells, "transaction")
         starts = _run_starts(list(keys.values()))
         runs = key_frame(piece, {column: cells.gather(starts) for column, cells in keys.items()})
         items, codes = distinct(ids[self.roles.item])
+        lengths = np.diff(starts, append=len(codes))
+        if (strays := self._strays(runs, lengths, items, codes)) is not None:
+            is_sale = pl.Series(~strays)
+            return self._batch(piece.keep(is_sale), {column: ids[column].filter(is_sale) for column in ids}, evaluator)
+        for column, cells in zip(keys, runs, strict=True):
+            _refuse_placeholders(piece, column, cells, starts, alone=len(keys) == 1)
         items = check_ids(piece, self.roles.item, items)
         amounts = self._amounts(piece, self.prices.rows_of(items, codes, piece) if self.prices else codes, evaluator)
         labels = None if self.roles.label is None else _count_labels(piece, self.roles.label, items, codes)
-        return make_batch(runs, np.diff(starts, append=len(codes)), items, codes, amounts, labels)
+        return make_batch(runs, lengths, items, codes, amounts, labels)
+
+    def _strays(self, runs: pl.DataFrame, lengths: Ints, items: pl.Series, codes: Ints) -> NDArray[np.bool_] | None:
+        """The lines that are totals, or the header again, if there are any. Each run and item is looked at once."""
+        total_runs = np.any([says(keys, TOTAL).to_numpy() for keys in runs], axis=0)
+        total_items, header_items = (
+            says(items, name).to_numpy() for name in (_TOTAL_IN_ORDER, _again(self.roles.item))
+        )
+        if not (total_runs.any() or total_items.any() or header_items.any()):
+            return None
+        header_runs = says(runs.to_series(), _again(self.roles.transaction[0])).to_numpy()
+        strays = np.repeat(total_runs, lengths) | total_items[codes]
+        strays |= np.repeat(header_runs, lengths) & header_items[codes]
+        return strays if strays.any() else None
 
     def _amounts(self, piece: Piece, price_rows: Ints, evaluator: Evaluator) -> Amounts:
         if self.utility is not None:
@@ -120,6 +149,20 @@ def _run_starts(keys: list[pl.Series]) -> Ints:
     for cells in keys:
         changes[1:] |= (cells[1:] != cells[:-1]).to_numpy()
     return np.flatnonzero(changes)
+
+
+def _again(column: str) -> str:
+    """The pattern of a header further down, where files were joined."""
+    return rf"\x{{feff}}?{pl.escape_regex(column.strip())}"
+
+
+def _refuse_placeholders(piece: Piece, column: str, keys: pl.Series, starts: Ints, alone: bool) -> None:
+    """Lines that have NULL for an order would make one big order. In a part of a key, NA may be a region."""
+    missing = says(keys, r"null|\\n|nan|#?n/a" + ("|na|none|-" if alone else ""))
+    if missing.any():
+        row = int(starts[missing.arg_true()[0]])
+        remedy = "fill it in, or leave the line out with `where`"
+        raise piece.error(row, f"{piece.quote(row, column)} is no transaction; {remedy}")
 
 
 def _count_labels(piece: Piece, column: str, items: pl.Series, codes: Ints) -> pl.DataFrame:

@@ -11,14 +11,15 @@ import polars as pl
 from lucrum.arrays import Ints
 from lucrum.dataset import Origin
 from lucrum.errors import InputError
+from lucrum.formats import headers
 from lucrum.formats.options import ReadOptions
 from lucrum.formats.sales.cells import check_ids, distinct, read_ids
 from lucrum.formats.sales.expressions import Evaluator
 from lucrum.formats.sales.lines import Lines, make_batch
 from lucrum.formats.sales.notation import Notation
-from lucrum.formats.sales.objects import id_column, number_column
 from lucrum.formats.sales.pieces import Outcome, read_pieces
 from lucrum.formats.sales.prices import Prices
+from lucrum.formats.tables.objects import id_column, number_column
 from lucrum.formats.tables.table import Piece
 
 _ROWS_A_PIECE = 1 << 14
@@ -47,12 +48,22 @@ def _flatten(rows: Iterator[Any], source: str) -> Iterator[_Flattened]:
                 raise InputError(f"{source}, transaction {first + kinds.index(kind)}: {problem}")
         mappings = {kind for kind in set(kinds) if issubclass(kind, Mapping) or hasattr(kind, "items")}
         some = [dict(row.items()) if type(row) in mappings else row for row in some] if mappings - {dict} else some
+        if first == 1 and type(some[0]) is dict:
+            _refuse_records(some[0], source)
         values = (row.values() if type(row) is dict else [1] * len(row) for row in some)
         items, utilities = id_column(list(chain.from_iterable(some))), number_column(list(chain.from_iterable(values)))
         lengths = np.fromiter(map(len, some), np.int64, len(some))
         cells = pl.DataFrame({"item": items, "utility": utilities})
         yield _Flattened(Piece(source, cells, partial(_place, first, lengths)), lengths)
         first += len(some)
+
+
+def _refuse_records(row: dict[Any, Any], source: str) -> None:
+    """The rows of a table, as `to_dict("records")` gives them, would be mined with their headers for items."""
+    keys = [key for key in row if isinstance(key, str)]
+    if headers.candidates(keys, headers.TRANSACTION) and headers.candidates(keys, headers.ITEM):
+        problem = f"the keys {headers.listed(keys)} look like the columns of sales lines, not items"
+        raise InputError(f"{source}: {problem}; make a table of them, as with polars.DataFrame(rows)")
 
 
 def _place(first: int, lengths: Ints, row: int) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from lucrum.arrays import Ints
 from lucrum.errors import InputError
 from lucrum.formats.sales.cells import as_text, distinct
 from lucrum.formats.sales.numbers import MAX_WHOLE_DIGITS, Amounts, from_numbers, from_plain_text
@@ -16,6 +17,7 @@ _CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MX
 _CURRENCY = rf"(?:[A-Z]{{0,2}}\p{{Sc}}|{_CODES})"
 _REWRITES = (
     ("[\u2212\u2013]", "-"),
+    (rf"^(?:{_CURRENCY}\s*-|-\s*{_CURRENCY})$", "0"),  # how Excel's accounting format shows it
     (rf"^([-+(]?)\s*{_CURRENCY}\s*", "${1}"),
     (rf"\s*{_CURRENCY}([-)]?)$", "${1}"),
     (r"^\(\s*(.*?)\s*\)$", "-${1}"),
@@ -46,7 +48,7 @@ class Notation:
         """A notation that knows as much, and learns on its own."""
         return replace(self, marks=dict(self.marks))
 
-    def read(self, piece: Piece, columns: list[str]) -> dict[str, Amounts]:
+    def read(self, piece: Piece, columns: list[str], summed: bool = True) -> dict[str, Amounts]:
         """The numbers in these columns, with a null for an empty cell. Any other cell is an error."""
         amounts, texts = {}, {}
         for column in columns:
@@ -56,6 +58,8 @@ class Notation:
             else:
                 values, codes = distinct(as_text(piece, column).fill_null(""))
                 is_plain = _is_plain(values)
+                if summed and not is_plain:
+                    _refuse_currencies(piece, column, values, codes)
                 texts[column] = (values if is_plain else _tidied(values)), codes, is_plain
                 self._learn(column, texts[column][0])
         for column, (values, codes, is_plain) in texts.items():
@@ -120,6 +124,16 @@ def _is_plain(values: pl.Series) -> bool:
     """Whether these values, each there once, are all numbers such as -12.5, but for an empty one."""
     unread = values.cast(pl.Float64, strict=False).null_count()
     return unread == 0 or (unread == 1 and "" in values)
+
+
+def _refuse_currencies(piece: Piece, column: str, values: pl.Series, codes: Ints) -> None:
+    """Dollars and euros have no sum."""
+    signs = values.str.extract(r"(\p{Sc})")
+    if signs.drop_nulls().n_unique() > 1:
+        signs = signs.gather(codes)
+        first = signs.drop_nulls()[0]
+        row, remedy = (signs != first).arg_true()[0], "convert the amounts, or keep one currency with `where`"
+        raise piece.error(row, f"{piece.quote(row, column)} stands among amounts in {first}; {remedy}")
 
 
 def _tidied(values: pl.Series) -> pl.Series:

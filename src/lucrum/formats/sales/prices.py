@@ -11,18 +11,20 @@ from lucrum.arrays import Ints
 from lucrum.errors import InputError, QueryError
 from lucrum.formats import headers
 from lucrum.formats.options import ReadOptions
-from lucrum.formats.sales.cells import check_ids, places_in, read_ids
+from lucrum.formats.sales.cells import as_text, check_ids, places_in, read_ids
 from lucrum.formats.sales.expressions import times_margin
 from lucrum.formats.sales.notation import Notation
 from lucrum.formats.sales.numbers import Amounts
-from lucrum.formats.sales.objects import id_column, number_column
 from lucrum.formats.sales.roles import Picker
 from lucrum.formats.sources import find_files
 from lucrum.formats.tables import open_table
 from lucrum.formats.tables.frames import is_frame
+from lucrum.formats.tables.objects import id_column, number_column
 from lucrum.formats.tables.table import Piece, Table
 
 _PRICE = (*headers.PRICE, *headers.UTILITY)
+_BLANK = frozenset([""])
+_MOST_SIDEWAYS = 5  # rows of a table on its side: price, cost, name and the like
 
 
 @dataclass(frozen=True)
@@ -69,12 +71,13 @@ def read_prices(options: ReadOptions) -> Prices | None:
     if options.prices is None:
         return None
     table, files = _open(options)
+    table = _upright(table)
     picker = Picker(table.source, table.columns, [name for name in (options.price, options.cost) if name])
     shared = headers.lookup(table.columns, options.item, table.source) if options.item else None
     key = picker.pick("item", shared, headers.ITEM) or picker.need("item", next(iter(picker.free()), None), ())
     price, cost = picker.margin(options, _PRICE) if options.utility is None else (None, None)
     if options.utility is None and price is None:
-        price = picker.need("price", picker.free()[0] if len(picker.free()) == 1 else None, ())
+        price = _unnamed_price(picker)
     labels = [headers.lookup(table.columns, options.label, table.source)] if options.label else []
     if options.layout == "wide":
         picker.named("label", options.label)  # it can be nowhere else
@@ -90,6 +93,29 @@ def read_prices(options: ReadOptions) -> Prices | None:
     summary = {option: name.strip() for option, name in {"price": price, "cost": cost, "label": label}.items() if name}
     cells = piece.cells[first, [column for column in table.columns if column != key or column == label]]
     return Prices(table.source, files, ids.gather(first), cells, margin[0], margin[1], label, summary)
+
+
+def _unnamed_price(picker: Picker) -> str:
+    """The only column that is left is the price, unless its header says that it is something else."""
+    free = picker.free()
+    if len(free) == 1 and not picker.fitting((*headers.COST, *headers.PRICE_LABEL)):
+        return picker.need("price", free[0], ())
+    raise picker.lack("price", 'name it with `price`, or use both tables, as in `utility="quantity * (price - cost)"`')
+
+
+def _upright(table: Table) -> Table:
+    """Papers print a price table on its side: the items in the header, above a row such as "Profit"."""
+    if headers.candidates(table.columns, _PRICE) or not headers.candidates(table.columns[:1], (*headers.ITEM, _BLANK)):
+        return table
+    piece = _whole(table)
+    names = as_text(piece, table.columns[0]).head(_MOST_SIDEWAYS + 1).fill_null("").to_list()
+    if len(names) > _MOST_SIDEWAYS or not headers.candidates(names, _PRICE):
+        return replace(table, pieces=lambda _: iter([piece]))
+    items, columns = table.columns[1:], headers.distinct_names(["item", *names])
+    rows = [(item, *as_text(piece, item)) for item in items]
+    cells = pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
+    turned = Piece(table.source, cells, lambda row: f"column {row + 2}")
+    return replace(table, columns=columns, pieces=lambda _: iter([turned]))
 
 
 def _open(options: ReadOptions) -> tuple[Table, tuple[Path, ...]]:

@@ -13,6 +13,7 @@ from lucrum.formats.sales.wide import read_wide
 from lucrum.formats.sources import File, name_of
 from lucrum.formats.tables import open_table
 from lucrum.formats.tables.frames import is_frame
+from lucrum.formats.tables.partitions import with_partitions
 from lucrum.formats.tables.table import WHOLE, Share
 
 
@@ -26,5 +27,7 @@ def read_lines(source: Any, options: ReadOptions, prices: Prices | None = None, 
         options.refuse_unused("mappings")
         return read_mappings(source, options, prices, origin)
     options.refuse_unused("frame" if options.layout in ("spmf", "baskets") else options.layout or "long")
-    read = read_wide if options.layout == "wide" else read_long
-    return read(open_table(source, options, share), options, prices, origin)
+    table = open_table(source, options, share)
+    if isinstance(source, Path):
+        table = with_partitions(table, source, options)
+    return (read_wide if options.layout == "wide" else read_long)(table, options, prices, origin)

@@ -1,7 +1,7 @@
 """SQL as analysts type it, rewritten into SQL that Polars evaluates.
 
 The cells of a CSV file have no types, and Polars compares only equal types. So each mention of a column is replaced
-by a view of it, as a number, text, day or time, and the words around the mention say which.
+by a view of it, as a number, text, day, time or truth value, and the words around the mention say which.
 """
 
 import re
@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from lucrum.errors import InputError, QueryError
 from lucrum.formats import headers
 
-Kind = Literal["number", "text", "day", "time"]
+Kind = Literal["number", "text", "day", "time", "flag"]
 
 _TOKEN = re.compile(
     r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`|\[[^\]]*\]|[\d.]+(?:[eE][-+]?\d+)?|\w+|[<>=!:|~]+|--.*|\S"""
@@ -109,11 +109,14 @@ class Statement:
             return "text"
         if function in _DATE_FUNCTIONS or cast in _DATE_TYPES or before == "from" or self._is_date_argument(at):
             return "time"
+        if self._meets_truth(at):
+            return "flag"
         if natural != "time" and _ARITHMETIC & {before, after}:
             return "number"
         comparison, literals = self._compared_with(at)
         if not literals:
-            return "number" if self.option == "utility" and not comparison and after != "is" else natural
+            is_amount = self.option == "utility" and not comparison and after != "is" and natural != "flag"
+            return "number" if is_amount else natural
         return self._match(self.mentions[at], natural, comparison in _ORDER, literals, tokens)
 
     def _match_converted(self, at: int, postfix: bool, tokens: list[str]) -> None:
@@ -121,6 +124,13 @@ class Statement:
         end = at + 2 if postfix else next((end for end in range(at, len(tokens)) if tokens[end] == ")"), at)
         if literals := self._compared_with(end)[1]:
             self._match(self.mentions[at], "time", True, literals, tokens)
+
+    def _meets_truth(self, at: int) -> bool:
+        """Whether a mention is compared with TRUE or FALSE. Polars would compare its text with "true"."""
+        sides = ((at + 1, at + 2 + (self._word(at + 2) == "not")), (at - 1, at - 2))
+        return any(
+            self._word(sign) in {*_EQUALITY, "is"} and self._word(other) in ("true", "false") for sign, other in sides
+        )
 
     def _is_date_argument(self, at: int) -> bool:
         return self._word(at - 1) == "," and self._word(at - 4) == "date_part"

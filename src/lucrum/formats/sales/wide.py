@@ -1,7 +1,8 @@
 """Wide tables: a row for each transaction, a column for each item."""
 
-from collections.abc import Sequence
+import re
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,7 @@ from lucrum.dataset import Origin
 from lucrum.errors import InputError
 from lucrum.formats import headers
 from lucrum.formats.options import ReadOptions
-from lucrum.formats.sales.cells import as_text, read_ids
+from lucrum.formats.sales.cells import TOTAL, as_text, read_ids, says
 from lucrum.formats.sales.expressions import Evaluator
 from lucrum.formats.sales.lines import Batch, Lines, make_batch
 from lucrum.formats.sales.notation import Notation
@@ -21,9 +22,13 @@ from lucrum.formats.sales.prices import Prices
 from lucrum.formats.sales.sql import Statement
 from lucrum.formats.tables.table import Piece, Table
 
-_ID_NAMES = frozenset(["id", "index", "row", "sample", "sampleid", "unnamed0"]).union(*headers.TRANSACTION)
-_TOTAL_ROWS = ("total", "grand total")
-_TOTALS = (*_TOTAL_ROWS, "tu", "transaction utility")
+_ROW_NUMBERS = ("unnamed0", "index", "indexlevel0")  # as pandas saves its index
+_ID_NAMES = frozenset(["row", "sample", "customer", "client", "user", "patient"]).union(*headers.TRANSACTION)
+_ID_ENDING = re.compile(r"(?i:(?:^|[ _.-]|customer|user|sample)id|^(?:no|nr))\.?\s*$|[a-z]I[Dd]\s*$")
+_TOTAL_ROW = f"{TOTAL}|all"  # pandas calls its margins "All"
+_TOTAL_COLUMN = f"{_TOTAL_ROW}|tu|transaction utility"
+_PRICE_ROW = "(?:unit[ _]?)?(?:price|profit|cost)s?|external utility"
+_NOTE = r"```.*|[(\[].*[)\]]|#\s.*|.*:\s.*|units?"
 
 
 def read_wide(table: Table, options: ReadOptions, prices: Prices | None, origin: Origin) -> Lines:
@@ -31,7 +36,8 @@ def read_wide(table: Table, options: ReadOptions, prices: Prices | None, origin:
     reader = _Reader(table, options, prices)
     evaluator = Evaluator(Notation(options.decimal, table.points_expected), tuple(reader.names))
     named = ", ".join(name.strip() for name in reader.names if name.strip())
-    origin = replace(origin, columns={"transaction": named} if named else {})
+    parts = {"transaction": named, "total": reader.total.strip()}
+    origin = replace(origin, columns={part: columns for part, columns in parts.items() if columns})
     return read_pieces(table.pieces(table.columns), reader.read, evaluator, origin, prices)
 
 
@@ -43,11 +49,10 @@ class _Reader:
         self.where = None if options.where is None else Statement(options.where, "where", table.columns, table.source)
         self.keys = [headers.require(table.columns, key, "transaction", table.source) for key in options.keys]
         # An id column that was only guessed joins no rows: each file may number its own from 0.
-        self.names = self.keys or _id_columns(table.columns)
+        self.names = list(dict.fromkeys([*self.keys, *_id_columns(table)]))
         self.unnamed = [name for name in table.columns if not name.strip() and name not in self.names]
         self.items = [name for name in table.columns if name.strip() and name not in self.names]
-        if self.items and headers.folded(self.items[-1]) in _TOTALS:
-            self.items.pop()
+        self.total = self.items.pop() if says(pl.Series(self.items[-1:]), _TOTAL_COLUMN).any() else ""
         if not self.items:
             raise InputError(f"{table.source}: a wide table needs a column for each item, and has none")
         self.ids = pl.Series(self.items).str.strip_chars().str.normalize("NFC")
@@ -55,18 +60,43 @@ class _Reader:
     def read(self, piece: Piece, evaluator: Evaluator) -> Outcome:
         if (stray := filled(piece, self.unnamed)).any():
             raise piece.error(stray.arg_true()[0], "a cell stands in a column without a name; name its item")
-        is_total = pl.repeat(False, piece.cells.height, eager=True)
-        for name in self.names:
-            is_total |= as_text(piece, name).str.strip_chars().str.to_lowercase().is_in(_TOTAL_ROWS).fill_null(False)
-        piece = piece.keep(~is_total & _has_cells(piece))
+        piece = piece.keep(_has_cells(piece))
+        skipped = self._totals_and_notes(piece)
+        piece = piece.keep(~skipped)
         wanted = evaluator.filter(self.where, piece)
         batch = self._batch(piece.keep(wanted), evaluator.notation) if wanted.any() else None
-        return Outcome(batch, int(is_total.sum()), len(wanted) - int(wanted.sum()))
+        return Outcome(batch, int(skipped.sum()), len(wanted) - int(wanted.sum()))
+
+    def _totals_and_notes(self, piece: Piece) -> pl.Series:
+        """Which rows are no transaction. A note, or a row of units, has no number for any item."""
+        first = as_text(piece, (self.names or self.items)[0])
+        found = says(first, _NOTE)
+        if self.names:
+            found |= ~filled(piece, self.names)
+        if found.any():
+            cells = _stacked(piece.keep(found), self.items).cast(pl.String)
+            has_number = cells.str.contains(r"^[^\pL]*[0-9]|^(?i:true)$").fill_null(False).to_numpy()
+            found = found.scatter(found.arg_true(), ~np.any(has_number.reshape(len(self.items), -1), axis=0))
+        for name in self.names:
+            found |= says(as_text(piece, name), _TOTAL_ROW)
+        return found
+
+    def _require_ids(self, piece: Piece) -> None:
+        """Numbers without an id, among rows that have one, are likely totals. Prices are no transaction either."""
+        named = filled(piece, self.names)
+        if named.any() and not named.all():
+            raise piece.error((~named).arg_true()[0], "the row has no id; give it one, or call it Total to skip it")
+        for name in self.names:
+            if (priced := says(as_text(piece, name), _PRICE_ROW)).any():
+                row = priced.arg_true()[0]
+                remedy = "move the row to a table of its own, and give that as `prices`"
+                raise piece.error(row, f"{piece.quote(row, name)} is no transaction; {remedy}")
 
     def _batch(self, piece: Piece, notation: Notation) -> Batch:
         keys = {column: read_ids(piece, column) for column in self.keys}
         for column, cells in keys.items():
             require_cells(piece, column, cells, "transaction")
+        self._require_ids(piece)
         rows, columns, amounts = self._present(piece, notation)
         if self.prices:
             amounts = self.prices.value(amounts, self.prices.rows_of(self.ids, columns, piece, rows))
@@ -93,10 +123,14 @@ class _Reader:
         return rows[present], columns[present], amounts.gather(present)
 
 
-def _id_columns(columns: Sequence[str]) -> list[str]:
-    """Only the first column is an id on a weak sign: further on, "Ticket" may well be an item."""
-    first = [name for name in columns[:1] if not name.strip() or headers.squeezed(name) in _ID_NAMES]
-    return first or headers.candidates(columns, headers.TRANSACTION[:1])
+def _id_columns(table: Table) -> list[str]:
+    """Only the first column after any row numbers is an id on a weak sign: further on, "Ticket" may be an item."""
+    columns = table.columns
+    numbers = [name for name in columns[:1] if not name.strip() or headers.squeezed(name) in _ROW_NUMBERS]
+    rest = columns[len(numbers) :]
+    weak = [name for name in rest[:1] if headers.squeezed(name) in _ID_NAMES and not table.index]
+    strong = [*takewhile(_ID_ENDING.search, rest), *headers.candidates(rest, headers.TRANSACTION[:1])]
+    return [*table.index, *numbers, *weak, *strong]
 
 
 def _has_cells(piece: Piece) -> pl.Series:

@@ -10,6 +10,7 @@ import polars as pl
 from lucrum.extras import require_extra
 from lucrum.formats.headers import distinct_names
 from lucrum.formats.sources import File, name_of
+from lucrum.formats.tables.objects import id_column
 from lucrum.formats.tables.table import PIECE_CELLS, Piece, Share, Table, reading
 
 _FRAME = "the table"
@@ -51,8 +52,12 @@ def _open_lazy(source: str, kind: str, frame: pl.LazyFrame, first_row: int = 1) 
 
 
 def _open_pandas(frame: Any) -> Table:
+    # A pivot without `values` has the name of its one value column above the items.
+    while frame.columns.nlevels > 1 and frame.columns.get_level_values(0).nunique() == 1:
+        frame = frame.droplevel(0, axis="columns")
+    levels = 0
     if any(name is not None and name not in frame.columns for name in frame.index.names):
-        frame = frame.reset_index(allow_duplicates=True)
+        frame, levels = frame.reset_index(allow_duplicates=True), frame.index.nlevels
     places = {name: place for place, name in enumerate(distinct_names(map(str, frame.columns)))}
 
     def pieces(columns: Sequence[str]) -> Iterator[Piece]:
@@ -60,11 +65,11 @@ def _open_pandas(frame: Any) -> Table:
         parts = (frame.iloc[start : start + step, wanted] for start in range(0, len(frame), step))
         return _numbered(_FRAME, (_from_pandas(part, columns) for part in parts))
 
-    return Table(_FRAME, list(places), pieces)
+    return Table(_FRAME, list(places), pieces, index=list(places)[:levels])
 
 
 def _from_pandas(part: Any, names: Sequence[str]) -> pl.DataFrame:
-    columns = {}
+    columns: dict[str, Any] = {}
     for name, (_, column) in zip(names, part.items(), strict=True):
         dense = column.sparse.to_dense() if hasattr(column, "sparse") else column
         try:
@@ -74,8 +79,15 @@ def _from_pandas(part: Any, names: Sequence[str]) -> pl.DataFrame:
             raise
         except (TypeError, ValueError, OverflowError, NotImplementedError, pl.exceptions.PolarsError):
             # Arrow has no type for a mixed column, such as the stock codes 71053 and "85123A".
-            columns[name] = pl.from_pandas(dense.astype("string"))
+            columns[name] = _from_mixed(dense)
     return pl.DataFrame(columns)
+
+
+def _from_mixed(column: Any) -> pl.Series:
+    """As pandas writes them, the item 7.0 would not be 7, and a long Decimal would pass for float noise."""
+    if set(map(type, column.dropna())) <= {int, str}:
+        return pl.Series(pl.from_pandas(column.astype("string")))
+    return id_column(column.astype(object).where(column.notna(), None).tolist())
 
 
 def _is_pandas(source: Any) -> bool:

@@ -52,6 +52,7 @@ class Table:
     columns: Sequence[str]
     pieces: Callable[[Sequence[str]], Iterator[Piece]]
     points_expected: bool = True  # False where a decimal comma is as likely as a point
+    index: Sequence[str] = ()  # the columns that were a pandas index
 
 
 class Share(NamedTuple):
