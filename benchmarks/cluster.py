@@ -50,7 +50,7 @@ def _runs(bench: Bench) -> Iterator[list[Any]]:
         (
             "500,000 T20 rows",
             {"transactions": 500_000, "length": 20, "pattern_length": 6, "items": 200},
-            {"length": 5, "min_share": "0.02%"},
+            {"length": 5, "min_share": "0.05%"},
             [(0, None), (1, None), (2, None)],
         ),
     ]:
@@ -72,9 +72,11 @@ def _shards() -> Iterator[list[Any]]:
     dataset = lucrum.generate(transactions=100_000, **QUEST).dataset
     problem = Problem(dataset.rows, len(dataset.catalog), np.empty(0, np.int64))
     goal = Goal(threshold=int(0.0058 * dataset.gains), min_length=6)
-    tallies, whole = tally_items(problem, goal, 1), sum(array.nbytes for array in dataset.rows)
+    tallies, whole = tally_items(problem, 1, goal), sum(array.nbytes for array in dataset.rows)
     for count in (8, 64, 512):
-        sharding = cut_ranks(header_order(tallies, goal, problem.required), tallies[1], problem.row_count, False, count)
+        sharding = cut_ranks(
+            header_order(tallies, goal, problem.required), tallies[1], problem.row_count, False, count, BILLION
+        )
         sizes, times = [], []
         for shard, rows in rows_by_shard(problem, goal, sharding):
             counter, started = Counter(problem.item_count, problem.longest, Limit(BILLION, 0)), time.perf_counter()

@@ -72,6 +72,14 @@ def test_maximal_rows(client, query):
     assert mined(rows, client=client, **query) == brute_force(rows, **query)
 
 
+def test_ties_at_a_raised_threshold(client, monkeypatch):
+    monkeypatch.setattr(rows_module, "_PIECE_CELLS", 1000)
+    rows = [dict.fromkeys(range(first, first + 4), 10) for first in range(0, 800, 4)] * 4
+    query = {"top": 20, "min_utility": 100}
+    method = {"algorithm": "hybrid", "split_length": 3, "partition_size": 50}
+    assert mined(rows, client=client, **query, **method) == brute_force(rows, **query)
+
+
 def test_an_order_in_several_files_of_several_formats(client, tmp_path):
     lines = sales_lines()
     lines[:300].write_parquet(tmp_path / "a.parquet")

@@ -23,6 +23,16 @@ def test_a_second_process_loads_the_cache(tmp_path):
     assert second.stderr == ""
 
 
+def test_processes_never_share_a_name_for_compiled_code(tmp_path):
+    """As if two had compiled at once, each unaware of the other's entry in the index."""
+    python("-c", GENERATE, NUMBA_CACHE_DIR=str(tmp_path))
+    alone = len(list(tmp_path.rglob("*.nbc*")))
+    for index in tmp_path.rglob("*.nbi"):
+        index.unlink()
+    python("-c", GENERATE, NUMBA_CACHE_DIR=str(tmp_path))
+    assert len(list(tmp_path.rglob("*.nbc*"))) == 2 * alone > 0
+
+
 def test_no_writable_cache_folder(tmp_path):
     (tmp_path / "file").touch()
     done = python("-c", GENERATE, NUMBA_CACHE_DIR=str(tmp_path / "file" / "cache"))

@@ -206,3 +206,25 @@ def test_the_bar_shows_only_when_wanted(monkeypatch, capsys):
         with progress.progress_bar(wanted) as report:
             report(0.5, 1234)
         assert ("1,234 itemsets" in capsys.readouterr().err) == shown
+
+
+def test_hybrid_finds_maximal_itemsets_without_listing_short_ones():
+    rng = random.Random(1)
+    rows = [dict.fromkeys(rng.sample(range(100, 400), 3), 1) for _ in range(500)] + BIG_BASKET * 2 + [{100: -1}]
+    query = {"maximal": True, "min_support": 2}
+    assert mined(rows, algorithm="hybrid", split_length=6, **query) == mined(rows, algorithm="huikm", **query)
+
+
+def test_ties_beside_an_outlier_are_in_order():
+    rows = [dict.fromkeys(range(17), 0), {99: 2**61}]
+    assert mined(rows) == brute_force(rows)
+
+
+def test_a_huge_basket_can_hold_the_top():
+    rows = [*dense_rows(500, 12), {item: 1 + item for item in range(100, 20_100)}]
+    total, found = sum(rows[-1].values()), mined(rows, top=3)
+    assert [(len(items), utility) for items, utility, _ in found] == [
+        (20_000, total),
+        (19_999, total - 101),
+        (19_999, total - 102),
+    ]

@@ -1,19 +1,19 @@
 """Mining rows that are spread over a cluster."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
+from uuid import uuid4
 
-from distributed import Client, Future, Variable
+from distributed import Client, Future, get_client
 
 from lucrum.arrays import Ints, Rows
-from lucrum.cluster.connection import check_cluster, memory_a_thread, threads_of
+from lucrum.cluster.connection import check_cluster, explained, memory_a_thread, threads_of
 from lucrum.cluster.parts import Parts
 from lucrum.cluster.tasks import exchange, results, start, stop_if_cancelled
 from lucrum.engines.crew import Crew
 from lucrum.engines.families.collectors import Collector
-from lucrum.engines.goal import Goal
+from lucrum.engines.goal import ANY_LENGTH, Goal
 from lucrum.engines.huikm.root import header_order
 from lucrum.engines.problem import Problem
 from lucrum.engines.sharding import Sharding, cut_ranks, rows_by_shard
@@ -25,6 +25,26 @@ Outcome = TypeVar("Outcome")
 _SHARDS_A_THREAD = 4
 _BYTES_A_CELL = 128  # a shard takes about 40 while it is mined, and the worker needs room for much else
 _MOST_SHARD_CELLS = 2**25
+
+
+class _Bar(NamedTuple):
+    """For a top N, the threshold that the finished shards have reached, kept on the scheduler for the next ones.
+
+    A client has one key for all its jobs. A threshold that another job overwrote is only missed.
+    """
+
+    key: list[str]
+    job: str
+
+    def publish(self, client: Client, goal: Goal) -> None:
+        with explained():
+            client.set_metadata(self.key, (self.job, goal.threshold))
+
+    def tighten(self, goal: Goal) -> Goal:
+        job, threshold = get_client().get_metadata(self.key, ("", 0))
+        # How ties were cut at the old threshold says nothing about the new one.
+        raised = job == self.job and threshold > goal.threshold
+        return goal._replace(threshold=threshold, tie_length=ANY_LENGTH) if raised else goal
 
 
 class Cluster(Site):
@@ -56,37 +76,23 @@ class Cluster(Site):
 
     def find_by_shard(self, finder: ShardFinder, collector: Collector, goal: Goal) -> None:
         most = min(memory_a_thread(self._client) // _BYTES_A_CELL or _MOST_SHARD_CELLS, _MOST_SHARD_CELLS)
-        sharding = self._sharding(goal, most)
+        tallies = self.tallies(goal)
+        order, count = header_order(tallies, goal, self.required), _SHARDS_A_THREAD * threads_of(self._client)
+        sharding = cut_ranks(order, tallies[1], self.row_count, goal.closed, count, most)
         # Rows go to many shards each, so a part is sent in slices, lest what it sends outgrow memory.
         slices = int(2 * sharding.cells.sum() / len(self._parts) / most) + 1
         sources = [(part, number) for part in self._parts for number in range(slices)]
         send = partial(_send, slices=slices, goal=goal, sharding=sharding)
-        # For a top N, each shard starts from the threshold that the finished ones have reached.
-        threshold = Variable(client=self._client)
-        threshold.set(goal.threshold)
-        try:
-            find = partial(_find, blank=collector.blank())
-            receive = partial(_receive, find, finder, goal, threshold.name, sharding, self.item_count, self.required)
-            futures = exchange(self._client, send, sources, receive, len(sharding.cells))
-            self._collect(futures, collector, lambda: threshold.set(collector.tighten(goal).threshold))
-        finally:
-            with suppress(OSError):  # the scheduler may be what was lost
-                threshold.delete()
+        bar = _Bar(["lucrum", self._client.id], uuid4().hex) if collector.raises_threshold else None
+        find = partial(_find, blank=collector.blank())
+        receive = partial(_receive, find, finder, goal, bar, sharding, self.item_count, self.required)
+        futures = exchange(self._client, send, sources, receive, len(sharding.cells))
+        self._collect(futures, collector, lambda: bar and bar.publish(self._client, collector.tighten(goal)))
 
     def _start(self, function: Callable[[Problem, int], Any]) -> list[Future]:
         return start(self._client, function, self._parts, [1] * len(self._parts))
 
-    def _sharding(self, goal: Goal, most_cells: int) -> Sharding:
-        """Enough shards to keep all threads busy, and more until each fits in memory."""
-        tallies = self.tallies(goal)
-        order, count = header_order(tallies, goal, self.required), _SHARDS_A_THREAD * threads_of(self._client)
-        while True:
-            sharding = cut_ranks(order, tallies[1], self.row_count, goal.closed, count)
-            if sharding.cells.max() <= most_cells or count >= len(order):
-                return sharding
-            count += count // 4 + 1
-
-    def _collect(self, futures: list[Future], collector: Collector, after_each: Callable[[], None]) -> None:
+    def _collect(self, futures: list[Future], collector: Collector, after_each: Callable[[], object]) -> None:
         def report() -> None:
             self.crew.report(sum(future.done() for future in futures) / len(futures), collector.itemsets)
 
@@ -120,7 +126,7 @@ def _receive(
     find: Callable[..., Any],
     finder: ShardFinder,
     goal: Goal,
-    threshold: str,
+    bar: _Bar | None,
     sharding: Sharding,
     item_count: int,
     required: Ints,
@@ -131,5 +137,4 @@ def _receive(
         return None
     problem = Problem(join_rows(parcels), item_count, required)
     parcels.clear()
-    raised = goal._replace(threshold=Variable(threshold).get(timeout=60))
-    return find(problem, partial(finder, shard=sharding.shards()[target]), goal=raised)
+    return find(problem, partial(finder, shard=sharding.shards()[target]), goal=bar.tighten(goal) if bar else goal)

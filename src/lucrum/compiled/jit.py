@@ -4,6 +4,7 @@ Kernels run without Numba's runtime, so they cannot allocate and count no refere
 """
 
 import hashlib
+import os
 import sys
 import tempfile
 from collections.abc import Callable
@@ -18,6 +19,7 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _HERE = Path(__file__).parent
+_PROCESS = os.urandom(6).hex()
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
 
 
@@ -35,6 +37,9 @@ def kernel(function: Function) -> Function:
             compiled.enable_caching()
         finally:
             numba.config.CACHE_DIR = theirs
+        # Numba numbers a kernel's files without a lock. Two processes compiling it for different types could take the
+        # same number, and each would load the other's code from then on.
+        compiled._cache._cache_file._data_name_pattern += f".{_PROCESS}"
     return cast(Function, compiled)
 
 
@@ -55,7 +60,9 @@ def _cache_folder(subpackage: str) -> Path | None:
     Numba's own key misses edits to a callee in another file, and compile settings, so both go into the name.
     """
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for source in sorted({*_HERE.glob("*.py"), *_HERE.with_name(subpackage).rglob("*.py")}):
+    for source in sorted(
+        {_HERE.with_name("arrays.py"), *_HERE.glob("*.py"), *_HERE.with_name(subpackage).rglob("*.py")}
+    ):
         digest.update(source.read_bytes())
     home = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("lucrum"))
     folder = home / f"{subpackage}-{digest.hexdigest()[:16]}"
@@ -70,7 +77,7 @@ def _cache_folder(subpackage: str) -> Path | None:
 @cache
 def _announce_compiling() -> None:
     cached = _cache_folder("engines") is not None
-    outlook = "later runs start at once" if cached else "set NUMBA_CACHE_DIR to a writable folder to do this only once"
+    outlook = "later runs reuse the code" if cached else "set NUMBA_CACHE_DIR to a writable folder to do this only once"
     print(f"lucrum: compiling for this machine, which takes up to half a minute; {outlook}", file=sys.stderr)
 
 

@@ -30,15 +30,22 @@ class Sharding(NamedTuple):
         return [Shard(self.order, range(first, stop)) for first, stop in pairwise(self.edges.tolist())]
 
 
-def cut_ranks(order: Ints, supports: Ints, row_count: int, whole_rows: bool, count: int) -> Sharding:
-    """At most `count` shards of about equal work: an item's work is its rows times the length of their prefixes."""
-    held = offsets_of(supports[order])
-    lengths = held / max(row_count, 1)
+def cut_ranks(order: Ints, supports: Ints, row_count: int, whole_rows: bool, count: int, most_cells: int) -> Sharding:
+    """`count` shards of about equal work, with those of more than `most_cells` cut further, down to single items.
+
+    An item's work is its rows times the length of their prefixes.
+    """
+    lengths = offsets_of(supports[order]) / max(row_count, 1)
     work = np.cumsum(supports[order] * (1 + lengths[:-1]))
     marks = np.searchsorted(work, np.linspace(0, work.max(initial=0), count + 1)[1:-1], side="right")
     edges = np.array([0, *np.unique(marks[(marks > 0) & (marks < len(order))]), len(order)])
-    rows = row_count * -np.expm1(-np.diff(lengths[edges]))
-    return Sharding(order, edges, (rows * (1 + lengths[-1 if whole_rows else edges[1:]])).astype(np.int64))
+    while True:
+        rows = row_count * -np.expm1(-np.diff(lengths[edges]))
+        cells = (rows * (1 + lengths[-1 if whole_rows else edges[1:]])).astype(np.int64)
+        large = np.flatnonzero((cells > most_cells) & (np.diff(edges) > 1))
+        if not len(large):
+            return Sharding(order, edges, cells)
+        edges = np.insert(edges, large + 1, (edges[large] + edges[large + 1]) // 2)
 
 
 @kernel

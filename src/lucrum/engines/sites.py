@@ -60,11 +60,15 @@ class Site(ABC):
 
     def tallies(self, goal: Goal) -> Ints:
         """Each item's TWUK and its support."""
-        return sum(self.map(partial(_tally, goal=goal)), np.zeros((2, self.item_count), np.int64))
+        return sum(self.map(partial(tally_items, goal=goal)), np.zeros((2, self.item_count), np.int64))
 
     @cached_property
     def _sizes(self) -> Ints:
         return np.array([(0, 0, 0), *self.map(_sizes)])
+
+    @property
+    def part_count(self) -> int:
+        return len(self._sizes) - 1
 
     @property
     def row_count(self) -> int:
@@ -108,10 +112,6 @@ class Here(Site):
     def find_by_shard(self, finder: ShardFinder, collector: Collector, goal: Goal) -> None:
         order = header_order(self.tallies(goal), goal, self.required)
         finder(self._problem, self.crew, collector, goal, Shard(order, range(len(order))))
-
-
-def _tally(problem: Problem, threads: int, goal: Goal) -> Ints:
-    return tally_items(problem, goal, threads)
 
 
 def _sizes(problem: Problem, _threads: int) -> tuple[int, int, int]:

@@ -69,6 +69,9 @@ def _collect(site: Site, collector: Collector, goal: Goal, method: Method) -> No
         collector.worker()(_required_alone(site, goal), goal)
     goal = goal._replace(min_length=max(goal.min_length, len(site.required) + 1))
     split = {"huikm": ANY_LENGTH, "inter-transaction": 0}.get(method.algorithm, method.split_length)
+    if goal.maximal and method.algorithm == "hybrid":
+        # Cut off at the split, every itemset of that length would look maximal.
+        split = 0 if shape.is_wide(site) else ANY_LENGTH
     split = shape.split_length(site, goal) if split is None else split
     if goal.min_length <= min(goal.max_length, split):
         site.find_by_shard(huikm.find, collector, goal._replace(max_length=min(goal.max_length, split)))
@@ -95,7 +98,7 @@ def _required_utility(problem: Problem, _threads: int) -> int:
 def _find_maximal(site: Site, goal: Goal, method: Method, limit: Limit, top: int | None) -> Found:
     """A threshold raised for `top` would hide the supersets that make an itemset not maximal, so none is."""
     bounded = goal.max_length < site.longest
-    lowest = sum(site.map(_total_utility)) - site.gains
+    lowest = sum(site.map(_losses))
     if goal.threshold <= lowest and goal.min_support == 1 and not (goal.closed and bounded):
         # Every subset of a row qualifies, so a maximal itemset has the greatest length or is a whole row.
         lister = _find(site, goal._replace(min_length=goal.max_length, maximal=False), method, limit, top)
@@ -107,8 +110,8 @@ def _find_maximal(site: Site, goal: Goal, method: Method, limit: Limit, top: int
     return candidates.found(site.crew.threads)
 
 
-def _total_utility(problem: Problem, _threads: int) -> int:
-    return int(problem.rows.utilities.sum(dtype=np.int64))
+def _losses(problem: Problem, _threads: int) -> int:
+    return int(np.minimum(problem.rows.utilities, 0).sum(dtype=np.int64))
 
 
 def _find_whole_rows(problem: Problem, crew: Crew, collector: Collector, goal: Goal, shard: Shard) -> None:

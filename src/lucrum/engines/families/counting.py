@@ -80,7 +80,7 @@ def lengths_matter(walk: Walk, shape: Shape, threshold: int) -> bool:
 
 
 @helper
-def count_by_sums(walk: Walk, optional: int, slack: int) -> int:
+def count_by_sums(walk: Walk, optional: int, slack: int, limit: int) -> int:
     """How many subsets of any size are at most `slack` below the best: a knapsack recurrence of `SUMS` steps an item.
 
     With more slack than that, utilities are rounded against the subsets, and the count is a lower bound.
@@ -89,10 +89,12 @@ def count_by_sums(walk: Walk, optional: int, slack: int) -> int:
     most = slack // unit
     for fall in range(most + 1):
         ways[fall] = 1  # how many subsets of the items so far fall by at most this much
-    for place in range(optional):
+    for place in range(optional - 1, -1, -1):
+        if ways[most] > limit or walk.halt[0]:
+            break
         cost = -(abs(walk.gains[place]) // -unit)
-        fall, halted = most, walk.halt[0]
-        while fall >= cost and not halted:
+        fall = most
+        while fall >= cost:
             ways[fall] = min(ways[fall] + ways[fall - cost], SATURATED)
             fall -= 1
     count: int = ways[most]
@@ -114,7 +116,7 @@ def count_itemsets(families: Ints, goal: Goal, walk: Walk, limit: int, with_item
             count, held = count_by_walking(walk, shape, goal.threshold, patience)
             if count <= patience or count > limit:
                 break
-            count, patience = count_by_sums(walk, shape.optional, slack), limit
+            count, patience = count_by_sums(walk, shape.optional, slack, limit), limit
             if count > limit or (slack < SUMS and not with_items):
                 break
         itemsets += count

@@ -7,16 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucrum.arrays import Found, Ints, code_type
+from lucrum.arrays import MAX_TOTAL, Found, Ints, code_type
 from lucrum.compiled.threads import run_all
 from lucrum.engines.families.collectors import Collector, Limit
+from lucrum.engines.families.counting import SATURATED, count_itemsets
 from lucrum.engines.families.listing import Output, list_itemsets
 from lucrum.engines.families.maximal import keep_maximal
 from lucrum.engines.families.ordering import in_order, join
 from lucrum.engines.families.walk import Walk, new_walk
-from lucrum.engines.goal import Goal
+from lucrum.engines.goal import ANY_LENGTH, Goal
 
 _FEWEST_SIFTED = 2**20
+_SPARE_ITEMSETS = 2048
 
 
 class Keeper(Collector):
@@ -132,7 +134,7 @@ class MaximalLister(Keeper):
                 self._sift_at = 2 * self.itemsets + _FEWEST_SIFTED
 
     def found(self, threads: int) -> Found:
-        return keep_maximal(join(self._pieces))
+        return keep_maximal(join(self._pieces), self._halt.item)
 
 
 class CandidateLister(MaximalLister):
@@ -165,9 +167,8 @@ class TopLister(Keeper):
         return goal._replace(threshold=bar[0], tie_length=len(bar[1])) if bar and bar[0] >= goal.threshold else goal
 
     def _collect(self, walk: Walk, families: Ints, goal: Goal) -> None:
-        itemsets = min(self._top, 2**16) + 2048
-        items = 16 * itemsets + self._longest
-        while len(families) and not self._halt[0]:
+        goal, itemsets, items = self._narrowed(walk, families, self.tighten(goal))
+        while itemsets and not self._halt[0]:
             bar = self._bar
             output = self._new_output(itemsets, items, bar[1] if bar else None)
             complete = list_itemsets(families, self._goal_for(goal, bar), walk, output)
@@ -176,16 +177,37 @@ class TopLister(Keeper):
                 if len(found.utilities):
                     self.absorb(found)
                 return
-            # What did fit raises the bar, and the families are listed again against it.
+            # There are many ties. Those that did fit raise the bar, and the families are listed again against it.
             if len(found.utilities) > self._top:
                 with self._lock:
                     self._raise_bar(in_order(found, top=self._top))
-            if len(found.utilities) < 4 * self._top + 2048:
-                self._check(found)
-                itemsets, items = (
-                    2 * itemsets,
-                    2 * items if len(found.utilities) < itemsets else max(items, 32 * itemsets),
-                )
+            self._check(found)
+            if len(found.utilities) < itemsets:
+                items *= 2
+            elif itemsets < 4 * self._top + _SPARE_ITEMSETS:
+                itemsets, items = 2 * itemsets, 2 * items
+
+    def _narrowed(self, walk: Walk, families: Ints, goal: Goal) -> tuple[Goal, int, int]:
+        """The goal, with a threshold that N of these itemsets reach but few more, and room to list those.
+
+        Bisection by counting is cheap, where listing a long itemset only to drop it is not.
+        """
+        most = 2 * min(self._top, self._limit.itemsets, SATURATED // 4) + 64
+        itemsets, items = count_itemsets(families, goal, walk, most, True)
+        self._limit.check(min(itemsets, self._top), 0)
+        low, step, high = goal.threshold, 1, None
+        while itemsets > most and low + 1 != high and not self._halt[0]:
+            middle = min(low + step, MAX_TOTAL + 1) if high is None else (low + high) // 2
+            counted = count_itemsets(families, goal._replace(threshold=middle, tie_length=ANY_LENGTH), walk, most, True)
+            if counted[0] >= self._top:
+                low, step, (itemsets, items) = middle, 16 * step, counted
+            else:
+                high = middle
+        if low != goal.threshold:
+            goal = goal._replace(threshold=low, tie_length=ANY_LENGTH)
+        # Room for one more, as an itemset is written before it is compared with the bar.
+        room = min(itemsets, most)
+        return goal, room and room + 1, min(items * room // max(itemsets, 1), self._limit.items) + self._longest
 
     def _check(self, found: Found) -> None:
         kept = min(len(found.utilities), self._top)

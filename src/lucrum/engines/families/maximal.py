@@ -1,5 +1,6 @@
 """Keeping the itemsets that no other one contains."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from lucrum.arrays import Found, Ints, offsets_of
 from lucrum.compiled.intrinsics import raw
 from lucrum.compiled.jit import inlined, kernel
-from lucrum.engines.families.ordering import take
+from lucrum.engines.families.ordering import order_of, take
 
 _EFFORT = 2**24
 
@@ -17,6 +18,9 @@ class _Index(NamedTuple):
 
     starts: Ints
     ends: Ints
+    longer: Ints  # where those end that have more items than `lengths[item]`
+    lengths: Ints
+    latest: Ints  # the holder that last contained an itemset
     holders: Ints
     signatures: Ints  # beside each holder, a bit for each of its codes modulo 64
 
@@ -32,30 +36,52 @@ def _contains(found: Found, outer: int, inner: int) -> bool:
     return True
 
 
+@inlined
+def _length(found: Found, itemset: int) -> int:
+    length: int = found.offsets[itemset + 1] - found.offsets[itemset]
+    return length
+
+
+@inlined
+def _try_holders(found: Found, index: _Index, item: int, itemset: int, signature: int) -> int:
+    """How many of an item's longer holders fail to contain the itemset before one does.
+
+    The search goes round from the last success, since neighbouring itemsets have neighbouring supersets.
+    """
+    first, end, at = index.starts[item], index.longer[item], index.latest[item]
+    for tried in range(end - first):
+        if not signature & ~index.signatures[at] and _contains(found, index.holders[at], itemset):
+            index.latest[item] = at
+            return tried
+        at = at + 1 if at + 1 < end else first
+    count: int = end - first
+    return count
+
+
 @kernel
 def _sift(found: Found, longest_first: Ints, at: int, index: _Index, kept: Ints) -> int:
-    """Go on from `longest_first[at]` for a while, marking in `kept` what no earlier itemset contains."""
+    """Go on from `longest_first[at]` for a while, marking what no other contains. Equal ones are neighbours."""
     found, index, effort = raw(found), raw(index), _EFFORT
     while at < len(longest_first) and effort > 0:
         itemset = longest_first[at]
+        length = _length(found, itemset)
+        effort -= length + 64
         at += 1
-        signature, first, end = 0, 0, 1 << 62
+        if at < len(longest_first) and _contains(found, longest_first[at], itemset):
+            found.utilities[longest_first[at]] += found.utilities[itemset]
+            found.supports[longest_first[at]] += found.supports[itemset]
+            continue
+        signature, rarest, count = 0, 0, 1 << 62
         for cell in range(found.offsets[itemset], found.offsets[itemset + 1]):
-            item = found.items[cell]
+            item = found.items[cell] + 0
             signature |= 1 << (item & 63)
-            if index.ends[item] - index.starts[item] < end - first:
-                first, end = index.starts[item], index.ends[item]
-        effort -= end - first + 64
-        while first < end and (
-            signature & ~index.signatures[first] or not _contains(found, index.holders[first], itemset)
-        ):
-            first += 1
-        if first < end:
-            holder = index.holders[first]
-            if found.offsets[holder + 1] - found.offsets[holder] == found.offsets[itemset + 1] - found.offsets[itemset]:
-                found.utilities[holder] += found.utilities[itemset]
-                found.supports[holder] += found.supports[itemset]
-        else:
+            if index.lengths[item] != length:
+                index.lengths[item], index.longer[item] = length, index.ends[item]
+            if index.longer[item] - index.starts[item] < count:
+                rarest, count = item, index.longer[item] - index.starts[item]
+        tried = _try_holders(found, index, rarest, itemset, signature)
+        effort -= tried
+        if tried == count:
             kept[itemset] = True
             for cell in range(found.offsets[itemset], found.offsets[itemset + 1]):
                 item = found.items[cell]
@@ -64,12 +90,13 @@ def _sift(found: Found, longest_first: Ints, at: int, index: _Index, kept: Ints)
     return at
 
 
-def keep_maximal(found: Found) -> Found:
+def keep_maximal(found: Found, is_halted: Callable[[], object] = bool) -> Found:
     """The itemsets without a superset among the others. Equal ones are added up, in `found` itself."""
     starts = offsets_of(np.bincount(found.items))
-    index = _Index(starts, starts.copy(), np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.int64))
-    longest_first, kept = np.argsort(-np.diff(found.offsets), kind="stable"), np.zeros(len(found.utilities), np.bool_)
-    at = 0
-    while at < len(kept):
+    holders, signatures = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.int64)
+    index = _Index(starts, starts.copy(), starts.copy(), np.zeros_like(starts), starts.copy(), holders, signatures)
+    longest_first = order_of(found._replace(utilities=np.zeros_like(found.utilities)), threads=1)[::-1].copy()
+    at, kept = 0, np.zeros(len(longest_first), np.bool_)
+    while at < len(kept) and not is_halted():
         at = _sift(found, longest_first, at, index, kept)
     return take(found, np.flatnonzero(kept))

@@ -4,6 +4,7 @@ NumPy's vectorised sort orders one 64-bit key an itemset, which holds as much of
 tie are then compared in full.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,34 +13,53 @@ from lucrum.arrays import Found, Ints, offsets_of
 from lucrum.compiled.intrinsics import prefetch, raw
 from lucrum.compiled.jit import inlined, kernel
 from lucrum.compiled.threads import run_all
+from lucrum.engines.goal import LOWEST
 
-_PIECE = 2**16
+_PIECE = 2**15
 _AHEAD = 16
 
 
 class KeyLayout(NamedTuple):
-    """A key is, from its high end: the distance from the best utility, the length, leading codes, and the index."""
+    """A key is, from its high end: the distance from the best utility, the length, some codes, and the index."""
 
     best: int
     dropped_bits: int  # of the distance, if even that does not fit
+    shortest: int
     length_bits: int
+    skipped: int  # leading codes that all the itemsets share
     code_bits: int
     codes: int
     index_bits: int
 
 
 @kernel
-def _make_keys(found: Found, begin: int, end: int, layout: KeyLayout, keys: Ints) -> None:
-    found, keys = raw(found), raw(keys)
-    for index in range(begin, end):
+def _extremes(found: Found, keys: Ints, mask: int) -> tuple[int, int, int, int, int]:
+    """The greatest utility, negated utility, length, negated length and code."""
+    count, found, keys = len(keys), raw(found), raw(keys)
+    best = minus_worst = longest = minus_shortest = last_code = LOWEST
+    for at in range(count):
+        index = keys[at] & mask
+        utility, length = found.utilities[index], found.offsets[index + 1] - found.offsets[index]
+        best, minus_worst = max(best, utility), max(minus_worst, -utility)
+        longest, minus_shortest = max(longest, length), max(minus_shortest, -length)
+        last_code = max(last_code, found.items[found.offsets[index + 1] - 1] + 0)
+    return best, minus_worst, longest, minus_shortest, last_code
+
+
+@kernel
+def _make_keys(found: Found, keys: Ints, layout: KeyLayout) -> None:
+    """Put new keys in place of old ones, of which only the index is read."""
+    count, found, keys = len(keys), raw(found), raw(keys)
+    for at in range(count):
+        index = keys[at] & ((1 << layout.index_bits) - 1)
         first = found.offsets[index]
         length = found.offsets[index + 1] - first
         key = (layout.best - found.utilities[index]) >> layout.dropped_bits
         if layout.length_bits:
-            key = key << layout.length_bits | length
-        for place in range(layout.codes):
+            key = key << layout.length_bits | length - layout.shortest
+        for place in range(layout.skipped, layout.skipped + layout.codes):
             key = key << layout.code_bits | found.items[first + min(place, length - 1)]
-        keys[index] = key << layout.index_bits | index
+        keys[at] = key << layout.index_bits | index
 
 
 @inlined
@@ -129,39 +149,54 @@ def join(pieces: list[Found]) -> Found:
     return Found(offsets, *(np.concatenate(arrays) for arrays in list(zip(*pieces, strict=True))[1:]))
 
 
-def _key_layout(found: Found, threads: int) -> KeyLayout:
-    def extremes(span: tuple[int, int]) -> tuple[int, ...]:
-        utilities, offsets = found.utilities[span[0] : span[1]], found.offsets[span[0] : span[1] + 1]
-        return utilities.max(), -utilities.min(), np.diff(offsets).max(), found.items[offsets[1:] - 1].max()
-
-    count = len(found.utilities)
-    best, minus_worst, longest, last_code = np.max(run_all(extremes, _spans(count), threads), axis=0).tolist()
-    spare = 63 - count.bit_length() - (best + minus_worst).bit_length()
-    if spare < longest.bit_length():
-        return KeyLayout(best, max(-spare, 0), 0, 0, 0, count.bit_length())
-    code_bits = max(last_code.bit_length(), 1)
-    codes = min((spare - longest.bit_length()) // code_bits, longest)
-    return KeyLayout(best, 0, longest.bit_length(), code_bits, codes, count.bit_length())
+def _key_layout(found: Found, pieces: list[Ints], skipped: int, threads: int) -> KeyLayout:
+    index_bits = len(found.utilities).bit_length()
+    extremes = run_all(lambda keys: _extremes(found, keys, (1 << index_bits) - 1), pieces, threads)
+    best, minus_worst, longest, minus_shortest, last_code = np.max(extremes, axis=0).tolist()
+    length_bits, code_bits = (longest + minus_shortest).bit_length(), max(last_code.bit_length(), 1)
+    spare = 63 - index_bits - (best + minus_worst).bit_length()
+    if spare < length_bits:
+        return KeyLayout(best, max(-spare, 0), 0, 0, skipped, 0, 0, index_bits)
+    codes = min((spare - length_bits) // code_bits, longest - skipped)
+    return KeyLayout(best, 0, -minus_shortest, length_bits, skipped, code_bits, codes, index_bits)
 
 
 def _sort(keys: Ints, threads: int) -> None:
-    if threads == 1 or len(keys) < 4 * _PIECE:
+    if threads == 1 or len(keys) < 8 * _PIECE:
         keys.sort()
     else:
         keys.partition(len(keys) // 2)
         run_all(lambda half: _sort(half, (threads + 1) // 2), np.split(keys, [len(keys) // 2]), 2)
 
 
+def _arrange(found: Found, keys: Ints, skipped: int, threads: int) -> list[tuple[Ints, int]]:
+    """Turn keys into indices in order, but for the long runs of ties, which are given back for keys of their own."""
+    pieces = [keys[begin:end] for begin, end in _spans(len(keys))]
+    layout = _key_layout(found, pieces, skipped, threads)
+    run_all(lambda piece: _make_keys(found, piece, layout), pieces, threads)
+    _sort(keys, threads)
+    mask = (1 << layout.index_bits) - 1
+    starts = np.searchsorted(keys, keys[::_PIECE] & ~mask)
+    stops = np.searchsorted(keys, keys[::_PIECE] | mask, side="right")
+    long = {(start, stop) for start, stop in zip(starts.tolist(), stops.tolist(), strict=True) if stop - start > _PIECE}
+    if long == {(0, len(keys))} and not layout.codes:  # they are all the same itemset
+        keys &= mask
+        return []
+    edges = sorted({*starts.tolist(), *(stop for _, stop in long), len(keys)})
+    short = [span for span in pairwise(edges) if span not in long]
+    run_all(lambda span: _settle_ties(found, keys, *span, layout.index_bits), short, threads)
+    return [(keys[start:stop], skipped + layout.codes) for start, stop in long]
+
+
+def order_of(found: Found, threads: int) -> Ints:
+    """The indices of the itemsets, in the documented order."""
+    order = np.arange(len(found.utilities))
+    runs = [(order, 0)] if len(order) else []
+    while runs:
+        runs += _arrange(found, *runs.pop(), threads)
+    return order
+
+
 def in_order(found: Found, threads: int = 1, top: int | None = None) -> Found:
     """The itemsets in the documented order, or the first `top` of them."""
-    count = len(found.utilities)
-    if not count:
-        return found
-    layout, keys = _key_layout(found, threads), np.empty(count, np.int64)
-    run_all(lambda span: _make_keys(found, *span, layout, keys), _spans(count), threads)
-    _sort(keys, threads)
-    # No run of equal keys is cut in two.
-    edges = np.unique(np.searchsorted(keys, keys[::_PIECE] >> layout.index_bits << layout.index_bits)).tolist()
-    spans = zip(edges, [*edges[1:], count], strict=True)
-    run_all(lambda span: _settle_ties(found, keys, *span, layout.index_bits), spans, threads)
-    return take(found, keys[:top], threads)
+    return take(found, order_of(found, threads)[:top], threads)

@@ -186,8 +186,8 @@ def bound_lanes(
         mask, base = cells[row + MASK], cells[row + BASE] + cells[row + HEAD + bucket.lane]
         if room < count_bits(alive):
             gain, best = gains_of(cells, row + HEAD, alive, width)
-            limited = room * float(best) < gain
-            gain = min(gain, room * best) if limited else gain
+            limited = best < 1 << 56 and room * best < gain  # a larger product could overflow
+            gain = room * best if limited else gain
         else:
             gain, best, limited = gains_of(cells, row + HEAD, alive, width)[0], 0, False
         if limited and not goal.closed:

@@ -121,7 +121,7 @@ def _pieces(problem: Problem, threads: int) -> list[range]:
     return cut_evenly(problem.rows.offsets, max(1, min(wanted, cells // (2 * problem.item_count + 1))))
 
 
-def tally_items(problem: Problem, goal: Goal, threads: int) -> Ints:
+def tally_items(problem: Problem, threads: int, goal: Goal) -> Ints:
     """Each item's TWUK and its support, as two rows. Tallies of disjoint sets of transactions add up."""
 
     def tally(piece: range) -> Ints:

@@ -12,17 +12,27 @@ from lucrum.engines.goal import Goal
 from lucrum.engines.huikm import dense, sparse
 from lucrum.engines.huikm.root import plant
 from lucrum.engines.huikm.stack import DENSE_FRAME, SPARSE_FRAME, STATE, Scratch, Stack
-from lucrum.engines.huikm.tree import ENTRY, FIRST, Tree
+from lucrum.engines.huikm.tree import BOUND, END, ENTRY, FIRST, Tree
 from lucrum.engines.pausing import resume
 from lucrum.engines.problem import Problem
 from lucrum.engines.sites import Shard
 
 _TREE_ROOM = 2**16
+_LANE_BITS = np.int64(1) << np.arange(dense.WIDEST)
 
 
 def find(problem: Problem, crew: Crew, collector: Collector, goal: Goal, shard: Shard) -> None:
     """Collect the shard's itemsets. The goal's `min_length` is above the number of required items."""
     root, longest = plant(problem, goal, shard.order, shard.wanted, crew.threads), problem.longest
+    if collector.raises_threshold and len(root.links):
+        # A huge basket can hold the whole top N. Its last item then gives that at once, where rank order would
+        # improve on it with each of its items in turn. A bucket of one or two rows is cheap at any threshold.
+        header = root.header.reshape(-1, ENTRY)
+        sizes = header[:, END] - header[:, FIRST]
+        first = int(np.argmax(header[:, BOUND] * ((sizes > 0) & (sizes <= 2))))
+        if 0 < sizes[first] <= 2:
+            crew.run([TreeSearch(root, longest, problem.required, range(first, first + 1))], goal, collector)
+            header[first, END] = header[first, FIRST]
     shares = [shard.wanted[first :: crew.threads] for first in range(min(crew.threads, len(shard.wanted)))]
     crew.run([TreeSearch(root, longest, problem.required, ranks) for ranks in shares], goal, collector)
 
@@ -91,10 +101,9 @@ class TreeSearch:
                     frame["next"] += frame["step"]
                     frame["step"] *= 2
                     return other
-            elif frame["filled"] and (own := frame["own"] & frame["branching"]).bit_count() > kept:
+            elif frame["filled"] and len(own := _LANE_BITS[frame["own"] & frame["branching"] & _LANE_BITS != 0]) > kept:
                 other = self._copy_up_to(depth)
-                bits = np.int64(1) << np.arange(dense.WIDEST)
-                other._frames()[-1]["own"] = given = bits[own & bits != 0][::-2].sum()
+                other._frames()[-1]["own"] = given = own[::-2].sum()
                 frame["own"] &= ~given
                 return other
         return None

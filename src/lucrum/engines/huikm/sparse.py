@@ -271,7 +271,7 @@ def push_sparse(stack: Stack, scratch: Scratch, bucket: Bucket, kinds: Kinds, st
     link_buckets(tree, start, end, branching)
     frame = stack.sparse_frames[state.sparse_depth]
     frame.fixed, frame.start, frame.end = bucket.fixed, start, max(end, start + ENTRY * count)
-    frame.next, frame.stop, frame.step = kinds.folded, stop, 1
+    frame.next, frame.stop, frame.step = 0, stop, 1
     state.sparse_depth += 1
 
 
@@ -345,17 +345,18 @@ def search(root: Tree, stack: Stack, scratch: Scratch, goal: Goal) -> None:
         if frame.next >= frame.stop:
             state.sparse_depth -= 1
             continue
-        tree = root if state.sparse_depth == 1 else stack.tree
-        entry, fixed = frame.start + ENTRY * frame.next, frame.fixed + 1
+        # For a top N, the root's cheap first buckets set a threshold. Below it, the last ones raise that fastest.
+        tree, item = (root, frame.next) if state.sparse_depth == 1 else (stack.tree, frame.stop - 1 - frame.next)
+        entry, fixed = frame.start + ENTRY * item, frame.fixed + 1
         first, end = tree.header[entry + FIRST], tree.header[entry + END]
         promising = first < end and tree.header[entry + BOUND] >= threshold_for(goal, fixed)
         if promising and goal.closed and end - first == 1:
             # The commonest way not to be closed, and the cheapest to see: a single row that goes on past the item.
             row = tree.links[first]
-            promising = tree.items[row + ROW_HEAD + tree.items[row + VISIBLE] - 1] == frame.next
+            promising = tree.items[row + ROW_HEAD + tree.items[row + VISIBLE] - 1] == item
         if promising:
             stack.path[frame.fixed] = tree.header[entry + CODE]
-            bucket = Bucket(tree, frame.start, frame.next, first, end, fixed, goal.max_length - fixed)
+            bucket = Bucket(tree, frame.start, item, first, end, fixed, goal.max_length - fixed)
             found = survey(bucket, scratch, goal)
             if goal.closed and is_promising(scratch, found, goal):
                 found = survey_tails(bucket, scratch, found)

@@ -17,7 +17,7 @@ SPARSE_FRAME = record(
     "fixed",  # how many items of `Stack.path` are in all its itemsets
     "start",  # of its header table; 0 for the root
     "end",
-    "next",  # the items whose buckets are still to open are range(next, stop, step)
+    "next",  # the buckets still to open are range(next, stop, step); below the root, counted from the last
     "stop",
     "step",
 )
@@ -53,7 +53,7 @@ class Scratch(NamedTuple):
     seen: Ints
     pairs: Ints
     best: Ints
-    rows: Ints  # as long as the stack's tree
+    rows: Ints  # for `push_up`: twice as long as the stack's tree
     columns: Ints  # one a lane
     bounds: Ints
     supports: Ints

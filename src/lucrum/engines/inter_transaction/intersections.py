@@ -133,7 +133,7 @@ def start_base(rows: Rows, row: int, first: int, stop: int, index: Index, meetin
             cells[cell] = 0
         for word in range(words):
             cells[frame.bits + word] = -1
-        pair = frame.partners
+        pair = frame.next = frame.stop = frame.partners  # no child, if the row itself is too short
         for other in range(stop - first):
             if shared[other] >= min_length:
                 # From here on `shared` says where a partner lies, as a negative number.

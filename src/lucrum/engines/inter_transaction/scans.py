@@ -37,7 +37,7 @@ def mine(site: Site, collector: Collector, goal: Goal, partition_size: int | Non
     promising[header_order(site.tallies(goal), goal, site.required)] = promising[site.required] = True
     site = site.transform(partial(_long_rows, promising=promising, min_length=goal.min_length))
     size = partition_size or shape.partition_size(site, goal)
-    if size < site.row_count:
+    if size < site.row_count or (site.part_count > 1 and not shape.is_wide(site)):
         candidates = _first_scan(site, goal, Partitioning(size, site.row_count, site.gains))
         site = site.transform(partial(trim, candidates=candidates, min_length=goal.min_length))
         if not shape.is_wide(site):

@@ -118,7 +118,7 @@ def _search(rows: Rows, partitions: Partitions, is_required: Ints, index: Index,
 
 
 class RowSearch:
-    """The intersections whose first row is among `bases`. No row may be shorter than the goal's `min_length`."""
+    """The intersections whose first row is among `bases`."""
 
     def __init__(self, problem: Problem, partitions: Partitions, bases: range) -> None:
         self._problem, self._partitions = problem, partitions
