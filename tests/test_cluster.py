@@ -28,7 +28,9 @@ from lucrum.formats.tables.table import Share
 
 @pytest.fixture(scope="module")
 def client():
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    # Without a dashboard the scheduler still serves HTTP, by default on a fixed port.
+    no_dashboard = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    settings = {"host": "127.0.0.1", "scheduler_kwargs": no_dashboard, "silence_logs": 50}
     with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster, Client(cluster) as client:
         yield client
 
