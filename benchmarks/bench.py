@@ -111,7 +111,7 @@ def warm_up() -> None:
         lucrum.mine(data, top=5, length=1)
     data = lucrum.generate(transactions=2000)
     for algorithm in ("huikm", "inter-transaction"):
-        lucrum.mine(data, min_share=0.01, algorithm=algorithm)
+        lucrum.mine(data, top=5, min_length=4, algorithm=algorithm)
 
 
 def seconds(value: float | None, cap: float = 0) -> str:

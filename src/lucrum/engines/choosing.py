@@ -9,13 +9,12 @@ from typing import Generic, TypeVar
 from lucrum.compiled.jit import is_compiling
 from lucrum.engines.crew import Crew
 from lucrum.engines.goal import Goal
-from lucrum.engines.shape import is_wide
 from lucrum.engines.sites import Here, Site
 from lucrum.errors import LimitError
 
 Answer = TypeVar("Answer")
 
-_ROWS_A_LENGTH_IN_DOUBT = 8
+_ROWS_A_LENGTH_IN_DOUBT = 64
 _LONGEST_EASY_ROW = 16  # either engine is done at once, and one is enough to compile
 _SHORTEST_FOR_ROWS = 7
 _HEAD_START_SECONDS, _FAVOURITE_SECONDS, _OTHER_SECONDS = 0.5, 0.1, 0.02
@@ -38,9 +37,9 @@ def solve(site: Site, goal: Goal, work: Callable[[Site, str], Answer]) -> tuple[
 def _favours_rows(site: Site, goal: Goal) -> bool:
     rows, supports = site.row_count, site.tallies(Goal(0))[1] / site.row_count
     overlap = float(supports @ supports)  # how many items two rows share
-    if not is_wide(site) and goal.min_length < max(2 * overlap, _SHORTEST_FOR_ROWS):
-        return False
-    if goal.max_length - len(site.required) < max(overlap / 2, _SHORTEST_FOR_ROWS):
+    if goal.min_length >= max(2 * overlap, _SHORTEST_FOR_ROWS):
+        return True  # few pairs of rows share that many
+    if rows**2 > site.cell_count or goal.max_length - len(site.required) < max(overlap / 2, _SHORTEST_FOR_ROWS):
         return False
     # A tree stays shallow if an itemset needs more rows than two items are likely to share.
     needed_rows = max(goal.min_support, goal.threshold * rows / max(site.gains, 1))
