@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 LUCRUM = [sys.executable, "-m", "lucrum"]
+_ENOUGH_SECONDS = 0.4
 QUEST = {"length": 40, "pattern_length": 30, "items": 4000, "seed": 1}
 
 
@@ -83,10 +84,10 @@ def _over(*_signal: Any) -> None:
 
 
 def timed(work: Callable[[], Any], cap: float = 3600, runs: int = 3) -> float | None:
-    """The least time of a few runs in this process, or None if the first is not done by the cap."""
+    """The least time of `runs` in this process (more if short), or None if the first is not done by the cap."""
     signal.signal(signal.SIGALRM, _over)
     times = []
-    for _ in range(runs):
+    while len(times) < runs or (runs > 1 and sum(times) < _ENOUGH_SECONDS):
         started = time.perf_counter()
         signal.setitimer(signal.ITIMER_REAL, cap)
         try:

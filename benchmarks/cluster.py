@@ -35,7 +35,7 @@ def _mine(bench: Bench, path: Path, query: dict[str, Any], workers: int, memory:
     }
     with LocalCluster(n_workers=workers, threads_per_worker=1, memory_limit=memory, **settings) as cluster:
         scheduler = ["--scheduler", cluster.scheduler_address]
-        process([*LUCRUM, "mine", bench.file("foodmart"), "--top=1", *scheduler])  # the workers load their libraries
+        process([*LUCRUM, "mine", bench.file("retail"), "--top=1", *scheduler])  # the workers load their kernels
         return process([*command, *scheduler]), output.read_bytes()
 
 

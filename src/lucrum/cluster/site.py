@@ -22,7 +22,7 @@ from lucrum.rows import join_rows, slice_rows
 
 Outcome = TypeVar("Outcome")
 
-_SHARDS_A_THREAD = 4
+_SHARDS_A_THREAD = 6
 _BYTES_A_CELL = 128  # a shard takes about 40 while it is mined, and the worker needs room for much else
 _MOST_SHARD_CELLS = 2**25
 

@@ -14,9 +14,11 @@ from lucrum.arrays import Ints, Rows, offsets_of
 from lucrum.compiled.intrinsics import raw
 from lucrum.compiled.jit import kernel
 from lucrum.engines.goal import Goal
+from lucrum.engines.huikm.root import empty_tree, rank_rows, ranks_of
+from lucrum.engines.huikm.tree import LENGTH, ROW_HEAD, Tree
 from lucrum.engines.problem import Problem
 from lucrum.engines.sites import Shard
-from lucrum.rows import keep_cells
+from lucrum.rows import slice_rows
 
 
 class Sharding(NamedTuple):
@@ -48,41 +50,53 @@ def cut_ranks(order: Ints, supports: Ints, row_count: int, whole_rows: bool, cou
         edges = np.insert(edges, large + 1, (edges[large] + edges[large + 1]) // 2)
 
 
+class _Cursors(NamedTuple):
+    """For each shard: where its next row and its next cell go in the target."""
+
+    rows: Ints
+    cells: Ints
+
+
 @kernel
-def _copy_prefixes(rows: Rows, starts: Ints, target: Rows) -> None:
-    count, rows, target = len(starts), raw(rows), raw(target)
-    for row in range(count):
-        start, to = starts[row], target.offsets[row]
-        for place in range(target.offsets[row + 1] - to):
-            target.items[to + place], target.utilities[to + place] = (
-                rows.items[start + place],
-                rows.utilities[start + place],
-            )
+def _deal(
+    tree: Tree, end: int, shard_of: Ints, codes: Ints, required: int, goal: Goal, cursors: _Cursors, target: Rows
+) -> None:
+    """Copy each row's prefixes to their shards, or only move the cursors if `target` has no room."""
+    copying, tree, target = len(target.items) > 0, raw(tree), raw(target)
+    shard_of, codes, cursors = raw(shard_of), raw(codes), raw(cursors)
+    row = 0
+    while row < end:
+        first, length = row + ROW_HEAD, tree.items[row + LENGTH] + 0
+        for place in range(length):
+            shard = shard_of[tree.items[first + place]]
+            if place + 1 < length and shard == shard_of[tree.items[first + place + 1]]:
+                continue
+            size, to = length if goal.closed else place + 1, cursors.cells[shard]
+            if size >= goal.min_length and (place >= required or place + 1 == length):
+                if copying:
+                    for cell in range(size):
+                        target.items[to + cell] = codes[tree.items[first + cell]]
+                        target.utilities[to + cell] = tree.utilities[first + cell]
+                    target.offsets[cursors.rows[shard] + 1] = to + size
+                cursors.rows[shard] += 1
+                cursors.cells[shard] += size
+        row = first + length
 
 
 def rows_by_shard(problem: Problem, goal: Goal, sharding: Sharding) -> Iterator[tuple[int, Rows]]:
     """What each shard needs of these rows, for the shards that need any."""
-    ranks = np.full(problem.item_count, -2, np.int64)
-    ranks[sharding.order], ranks[problem.required] = np.arange(len(sharding.order)), -1
-    rows = keep_cells(problem.rows, ranks[problem.rows.items] > -2)
-    owners = np.repeat(np.arange(len(rows.offsets) - 1), np.diff(rows.offsets))
-    by_rank = np.argsort(owners * (len(sharding.order) + 1) + ranks[rows.items])
-    rows = Rows(rows.offsets, rows.items[by_rank], rows.utilities[by_rank])
+    rows, count = problem.rows, len(sharding.cells)
+    # Required items go first, so that they are in every prefix. A row of nothing else belongs to the first shard.
+    codes = np.concatenate([problem.required, sharding.order])
+    shard_of = np.repeat(np.arange(count), np.diff(sharding.edges))
+    shard_of = np.concatenate([np.zeros_like(problem.required), shard_of])
+    tree = empty_tree(len(rows.items) + ROW_HEAD * problem.row_count)
+    end = rank_rows(rows, range(problem.row_count), ranks_of(codes, problem.item_count), len(codes), 0, tree, 0)
 
-    shard_of = np.maximum(np.searchsorted(sharding.edges, ranks, side="right") - 1, 0)
-    shards = shard_of.astype(np.min_scalar_type(len(sharding.edges)))[rows.items]
-    # A prefix ends at a row's last item of a shard. A required item ends one only in a row that has nothing else.
-    is_end = ranks[rows.items] >= 0
-    is_end[:-1] &= shards[:-1] != shards[1:]
-    is_end[rows.offsets[1:] - 1] = True
-    ends = np.flatnonzero(is_end)
-    starts = rows.offsets[owners[ends]]
-    lengths = (rows.offsets[owners[ends] + 1] if goal.closed else ends + 1) - starts
-    long = np.flatnonzero(lengths >= goal.min_length)
-    chosen = long[np.argsort(shards[ends[long]], kind="stable")]
-    for shard, (first, stop) in enumerate(pairwise(offsets_of(np.bincount(shards[ends[long]])).tolist())):
-        if first < stop:
-            offsets = offsets_of(lengths[chosen[first:stop]])
-            target = Rows(offsets, np.empty(offsets[-1], rows.items.dtype), np.empty(offsets[-1], rows.utilities.dtype))
-            _copy_prefixes(rows, starts[chosen[first:stop]], target)
-            yield shard, target
+    sizes = _Cursors(*np.zeros((2, count), np.int64))
+    _deal(tree, end, shard_of, codes, len(problem.required), goal, sizes, slice_rows(rows, range(0)))
+    row_edges, cell_edges = offsets_of(sizes.rows), offsets_of(sizes.cells)
+    dealt = Rows(np.zeros(row_edges[-1] + 1, np.int64), *(np.empty(cell_edges[-1], array.dtype) for array in rows[1:]))
+    _deal(tree, end, shard_of, codes, len(problem.required), goal, _Cursors(row_edges.copy(), cell_edges.copy()), dealt)
+    for shard in np.flatnonzero(sizes.rows).tolist():
+        yield shard, slice_rows(dealt, range(*row_edges[shard : shard + 2]))

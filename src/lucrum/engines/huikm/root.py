@@ -78,7 +78,6 @@ def _write_sorted(sorter: _Sorter, tree: Tree, to: int) -> int:
 
 @kernel
 def _rank_rows(rows: Rows, begin: int, end: int, sorter: _Sorter, needed: int, tree: Tree, to: int) -> int:
-    """Copy rows into the tree at `to`, by ascending rank, without those of `needed` items or fewer. Gives the end."""
     rows, sorter, tree = raw(rows), raw(sorter), raw(tree)
     for row in range(begin, end):
         base = 0
@@ -143,27 +142,42 @@ def header_order(tallies: Ints, goal: Goal, required: Ints) -> Ints:
     return codes[np.argsort(-supports[codes], kind="stable")]
 
 
+def ranks_of(order: Ints, item_count: int) -> Ints:
+    ranks = np.full(item_count, DROPPED, np.int32)
+    ranks[order] = np.arange(len(order))
+    return ranks
+
+
+def empty_tree(cells: int) -> Tree:
+    return Tree(np.empty(cells, np.uint32), np.empty(cells, np.int64), np.empty(0, np.uint32), np.empty(0, np.int64))
+
+
+def rank_rows(rows: Rows, piece: range, ranks: Ints, size: int, needed: int, tree: Tree, to: int) -> int:
+    """Copy rows into the tree at `to`, by ascending rank, without those of `needed` items or fewer. Gives the end."""
+    words, summary = np.zeros((2, size // 64 + 1), np.int64)
+    sorter = _Sorter(ranks, words, summary, (size >> 12) + 1, np.empty(size, np.int64))
+    return _rank_rows(rows, piece.start, piece.stop, sorter, needed, tree, to)
+
+
 def plant(problem: Problem, goal: Goal, order: Ints, wanted: range, threads: int) -> Tree:
     """The tree of the items in `order`, with buckets for the promising ones among the `wanted` ranks."""
     rows, size, fixed = problem.rows, len(order), len(problem.required)
     cells = len(rows.items) + ROW_HEAD * len(rows.offsets)
     if cells > MAX_CELLS:
         raise LimitError("one machine mines up to 2 billion items and transactions; pass a Dask `client` for more")
-    ranks = np.full(problem.item_count, DROPPED, np.int32)
-    ranks[order] = np.arange(size)
+    ranks = ranks_of(order, problem.item_count)
     ranks[problem.required] = REQUIRED
     branching = Branching(0, 0, size, goal.max_length - fixed - 1, max(goal.min_length - fixed - 1, 0))
     pieces = _pieces(problem, threads)
     headers = np.zeros((len(pieces), size, ENTRY), np.int64)
     # Pages that merged rows do not need are never touched, and so take no memory.
-    tree = Tree(np.empty(2 * cells, np.uint32), np.empty(2 * cells, np.int64), np.empty(0, np.uint32), headers.ravel())
+    tree = empty_tree(2 * cells)._replace(header=headers.ravel())
 
     def grow(index: int) -> tuple[int, int, Branching]:
         piece, own = pieces[index], branching._replace(header=index * size * ENTRY)
         begin = 2 * (int(rows.offsets[piece.start]) + ROW_HEAD * piece.start)
-        words, summary, ends, seen = np.zeros((4, size + 2), np.int64)
-        sorter = _Sorter(ranks, words, summary, (size >> 12) + 1, np.empty(size, np.int64))
-        end = _rank_rows(rows, piece.start, piece.stop, sorter, branching.needed, tree, begin)
+        end = rank_rows(rows, piece, ranks, size, branching.needed, tree, begin)
+        ends, seen = np.zeros((2, size + 2), np.int64)
         end = _push_up(tree, begin, end, goal.closed, np.empty(5 * len(piece), np.int64), ends, seen)
         _measure_buckets(tree, begin, end, own, np.empty(MOST_RANKED, np.int64))
         return begin, end, own
