@@ -40,21 +40,20 @@ def _mine(bench: Bench, path: Path, query: dict[str, Any], workers: int, memory:
 
 
 def _runs(bench: Bench) -> Iterator[list[Any]]:
-    for name, shape, query, setups in [
+    sparse = bench.generated("sparse.txt", transactions=16_000_000, length=10, items=4000)
+    dense = bench.generated("dense.txt", transactions=500_000, length=20, pattern_length=6, items=200)
+    one_and_two = [(0, None), (1, None), (2, None)]
+    for name, path, query, setups in [
         (
-            "16 million T10 rows",
-            {"transactions": 16_000_000, "length": 10, "items": 4000},
+            "16 million T10 rows, lengths from 2",
+            sparse,
             {"min_length": 2, "min_share": "0.05%"},
             [(0, None), (2, "1GB")],
         ),
-        (
-            "500,000 T20 rows",
-            {"transactions": 500_000, "length": 20, "pattern_length": 6, "items": 200},
-            {"length": 5, "min_share": "0.05%"},
-            [(0, None), (1, None), (2, None)],
-        ),
+        ("500,000 T20 rows, length 5", dense, {"length": 5, "min_share": "0.05%"}, one_and_two),
+        ("500,000 T20 rows, length 7", dense, {"length": 7, "min_share": "0.025%"}, one_and_two),
     ]:
-        path, expected = bench.generated("rows.txt", **shape), None
+        expected = None
         for workers, memory in setups:
             done, answer = _mine(bench, path, query, workers, memory)
             expected = expected or answer
