@@ -79,7 +79,7 @@ def _shards() -> Iterator[list[Any]]:
         sizes, times = [], []
         for shard, rows in rows_by_shard(problem, goal, sharding):
             counter, started = Counter(problem.item_count, problem.longest, Limit(BILLION, 0)), time.perf_counter()
-            search.find(problem._replace(rows=rows), Crew(1, lambda *_: None), counter, goal, sharding.shards()[shard])
+            search.find(problem._replace(rows=rows), Crew(1, lambda *_: None), counter, goal, sharding.shard(shard))
             times.append(time.perf_counter() - started)
             sizes.append(sum(array.nbytes for array in rows))
         a_row = sum(sizes) / problem.row_count

@@ -17,7 +17,7 @@ from lucrum.engines.goal import ANY_LENGTH, Goal
 from lucrum.engines.huikm.root import header_order
 from lucrum.engines.problem import Problem
 from lucrum.engines.sharding import Sharding, cut_ranks, rows_by_shard
-from lucrum.engines.sites import Finder, ShardFinder, Site
+from lucrum.engines.sites import Finder, Shard, ShardFinder, Site
 from lucrum.rows import join_rows, slice_rows
 
 Outcome = TypeVar("Outcome")
@@ -82,10 +82,16 @@ class Cluster(Site):
         # Rows go to many shards each, so a part is sent in slices, lest what it sends outgrow memory.
         slices = int(2 * sharding.cells.sum() / len(self._parts) / most) + 1
         sources = [(part, number) for part in self._parts for number in range(slices)]
-        send = partial(_send, slices=slices, goal=goal, sharding=sharding)
+        # Dask gives each worker a run of targets, and neighbouring shards are alike in weight. So they are dealt out
+        # to the runs in turn, back and forth.
+        workers = len(self._client.nthreads()) or 1
+        shards = sorted(range(len(sharding.cells)), key=lambda n: min(n % (2 * workers), ~n % (2 * workers)))
+        send = partial(_send, slices=slices, goal=goal, sharding=sharding, shards=shards)
         bar = _Bar(["lucrum", self._client.id], uuid4().hex) if collector.raises_threshold else None
         find = partial(_find, blank=collector.blank())
-        receive = partial(_receive, find, finder, goal, bar, sharding, self.item_count, self.required)
+        receive = partial(
+            _receive, find, finder, goal, bar, [sharding.shard(n) for n in shards], self.item_count, self.required
+        )
         futures = exchange(self._client, send, sources, receive, len(sharding.cells))
         self._collect(futures, collector, lambda: bar and bar.publish(self._client, collector.tighten(goal)))
 
@@ -117,9 +123,12 @@ def _find(problem: Problem, finder: Finder, blank: Callable[[], Collector], goal
     return collector.outcome()
 
 
-def _send(problem: Problem, number: int, slices: int, goal: Goal, sharding: Sharding) -> Iterator[tuple[int, Rows]]:
+def _send(
+    problem: Problem, number: int, slices: int, goal: Goal, sharding: Sharding, shards: list[int]
+) -> Iterator[tuple[int, Rows]]:
     rows = range(problem.row_count * number // slices, problem.row_count * (number + 1) // slices)
-    return rows_by_shard(problem._replace(rows=slice_rows(problem.rows, rows)), goal, sharding)
+    for shard, parcel in rows_by_shard(problem._replace(rows=slice_rows(problem.rows, rows)), goal, sharding):
+        yield shards.index(shard), parcel
 
 
 def _receive(
@@ -127,7 +136,7 @@ def _receive(
     finder: ShardFinder,
     goal: Goal,
     bar: _Bar | None,
-    sharding: Sharding,
+    shards: list[Shard],
     item_count: int,
     required: Ints,
     parcels: list[Rows],
@@ -137,4 +146,4 @@ def _receive(
         return None
     problem = Problem(join_rows(parcels), item_count, required)
     parcels.clear()
-    return find(problem, partial(finder, shard=sharding.shards()[target]), goal=bar.tighten(goal) if bar else goal)
+    return find(problem, partial(finder, shard=shards[target]), goal=bar.tighten(goal) if bar else goal)

@@ -5,7 +5,6 @@ items, and of each only the prefix up to the last such item; for closedness, the
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -28,8 +27,8 @@ class Sharding(NamedTuple):
     edges: Ints
     cells: Ints  # about how many each shard gets, were items independent
 
-    def shards(self) -> list[Shard]:
-        return [Shard(self.order, range(first, stop)) for first, stop in pairwise(self.edges.tolist())]
+    def shard(self, number: int) -> Shard:
+        return Shard(self.order, range(int(self.edges[number]), int(self.edges[number + 1])))
 
 
 def cut_ranks(order: Ints, supports: Ints, row_count: int, whole_rows: bool, count: int, most_cells: int) -> Sharding:
