@@ -161,6 +161,10 @@ def test_mining_from_several_threads_changes_neither_answer_nor_data():
 
 def test_auto_goes_by_shape():
     assert lucrum.mine(dense_rows(6, 500), top=5, min_length=100).algorithm == "inter-transaction"
+    skewed = [{item: 100 * utility for item, utility in row.items()} for row in dense_rows(1, 500)] + dense_rows(
+        11, 500
+    )
+    assert lucrum.mine(skewed, min_utility=sum(skewed[0].values()), closed=True).algorithm == "inter-transaction"
     assert lucrum.mine(dense_rows(6, 500), top=5, length=2).algorithm == "huikm"
     assert lucrum.mine(dense_rows(500, 20), top=5).algorithm == "huikm"
 

@@ -9,8 +9,10 @@ from typing import Generic, TypeVar
 from lucrum.compiled.jit import is_compiling
 from lucrum.engines.crew import Crew
 from lucrum.engines.goal import Goal
+from lucrum.engines.problem import Problem
 from lucrum.engines.sites import Here, Site
 from lucrum.errors import LimitError
+from lucrum.rows import row_totals
 
 Answer = TypeVar("Answer")
 
@@ -42,8 +44,12 @@ def _favours_rows(site: Site, goal: Goal) -> bool:
     if rows**2 > site.cell_count or goal.max_length - len(site.required) < max(overlap / 2, _SHORTEST_FOR_ROWS):
         return False
     # A tree stays shallow if an itemset needs more rows than two items are likely to share.
-    needed_rows = max(goal.min_support, goal.threshold * rows / max(site.gains, 1))
+    needed_rows = max(goal.min_support, goal.threshold / max(site.map(_heaviest_row)))
     return needed_rows < max(3, 2 * rows * (overlap * rows / site.cell_count) ** 2)
+
+
+def _heaviest_row(problem: Problem, _threads: int) -> int:
+    return int(row_totals(problem.rows).max(initial=1))
 
 
 class _Runner(Generic[Answer]):
