@@ -1,6 +1,7 @@
 """Files as UTF-8 text, in blocks of whole lines that each end with a line feed."""
 
 import codecs
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -9,6 +10,7 @@ from lucrum.formats.blocks import PADDING, read_blocks
 from lucrum.formats.sources import File, name_of
 
 _WINDOWS_ENCODINGS = [*(f"cp{page}" for page in (*range(1250, 1258), 932, 949, 950)), "gb18030"]
+_SLICE = 2**14
 _CLEAR_LEAD = 0.2  # in the detector's measure, from 0 to 1, of how much a text looks like some language
 
 
@@ -47,8 +49,11 @@ def _as_utf8(block: bytes, codec: str | None) -> tuple[str, bytes]:
         with suppress(UnicodeError):
             return _as_utf8(block, "utf-8")
         codec = _guess_encoding(b"\n".join(line for line in block.split(b"\n") if not line.isascii()))
-    text = block.decode(codec)
-    return codec, block if codec == "utf-8" else text.encode()
+    if codec != "utf-8":
+        return codec, block.decode(codec).encode()
+    # Only a check, made in slices: one long string would take longer to allocate than to decode.
+    deque(codecs.iterdecode((block[at : at + _SLICE] for at in range(0, len(block), _SLICE)), codec), maxlen=0)
+    return codec, block
 
 
 def _guess_encoding(sample: bytes) -> str:
