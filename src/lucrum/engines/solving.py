@@ -13,6 +13,7 @@ from lucrum.engines.families.maximal import keep_maximal
 from lucrum.engines.families.ordering import in_order, take
 from lucrum.engines.goal import ANY_LENGTH, Goal
 from lucrum.engines.huikm import search as huikm
+from lucrum.engines.huikm.root import ranks_of
 from lucrum.engines.problem import Problem
 from lucrum.engines.sites import Shard, Site
 from lucrum.rows import row_totals
@@ -38,11 +39,13 @@ def count_itemsets(site: Site, goal: Goal, method: Method, most: int) -> int:
 
 def find_itemsets(site: Site, goal: Goal, method: Method, limit: Limit, top: int | None) -> Found:
     """The itemsets that meet the goal, or the first `top` of them, in order."""
+    threads = site.crew.threads
     if goal.maximal and goal.min_length < goal.max_length:
-        found = _find_maximal(site, goal, method, limit, top)
+        found = in_order(_find_maximal(site, goal, method, limit, top), threads, top)
     else:
-        found = _find(site, goal._replace(maximal=False), method, limit, top).found(site.crew.threads)
-    found = in_order(found, site.crew.threads, top)
+        found = _find(site, goal._replace(maximal=False), method, limit, top).found(threads)
+        if top is None:  # a top N is kept in order
+            found = in_order(found, threads)
     limit.check(len(found.utilities), len(found.items))
     return found
 
@@ -98,7 +101,7 @@ def _required_utility(problem: Problem, _threads: int) -> int:
 def _find_maximal(site: Site, goal: Goal, method: Method, limit: Limit, top: int | None) -> Found:
     """A threshold raised for `top` would hide the supersets that make an itemset not maximal, so none is."""
     bounded = goal.max_length < site.longest
-    lowest = sum(site.map(_losses))
+    lowest = sum(site.map(_losses)) if goal.losses else 0
     if goal.threshold <= lowest and goal.min_support == 1 and not (goal.closed and bounded):
         # Every subset of a row qualifies, so a maximal itemset has the greatest length or is a whole row.
         lister = _find(site, goal._replace(min_length=goal.max_length, maximal=False), method, limit, top)
@@ -121,8 +124,7 @@ def _find_whole_rows(problem: Problem, crew: Crew, collector: Collector, goal: G
     items = (np.sort(keys) % problem.item_count).astype(code_type(problem.item_count))
     whole = Found(rows.offsets, items, row_totals(rows), np.ones_like(lengths))
     whole = keep_maximal(take(whole, np.flatnonzero(lengths >= goal.min_length), crew.threads))
-    ranks = np.zeros(problem.item_count, np.int64)
-    ranks[shard.order] = np.arange(len(shard.order))
+    ranks = np.maximum(ranks_of(shard.order, problem.item_count), 0)  # required items count as the first shard's
     last = np.maximum.reduceat(ranks[whole.items], whole.offsets[:-1])
     own = (shard.wanted.start <= last) & (last < max(shard.wanted.stop, 1))
     collector.absorb(take(whole, np.flatnonzero(own & (np.diff(whole.offsets) < goal.max_length)), crew.threads))

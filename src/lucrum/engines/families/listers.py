@@ -229,6 +229,7 @@ class TopLister(Keeper):
             self._bar = (utility, codes)
 
     def found(self, threads: int) -> Found:
+        """The first N, in order."""
         best = in_order(join(self._pieces), threads, self._top)
         self._check(best)
         return best
