@@ -10,13 +10,13 @@ from distributed import LocalCluster
 
 import lucrum
 from benchmarks.bench import LUCRUM, QUEST, Bench, Process, flags, process, seconds, table, warm_up
-from lucrum.engines.crew import Crew
-from lucrum.engines.families.collectors import Counter, Limit
-from lucrum.engines.goal import Goal
-from lucrum.engines.huikm import search
-from lucrum.engines.huikm.root import header_order, tally_items
-from lucrum.engines.problem import Problem
-from lucrum.engines.sharding import cut_ranks, rows_by_shard
+from lucrum.search.constraints import Goal
+from lucrum.search.families.collectors import Counter, Limit
+from lucrum.search.huikm import tree_search as search
+from lucrum.search.huikm.root import header_order, tally_items
+from lucrum.search.problem import Problem
+from lucrum.search.scheduler import Crew
+from lucrum.search.sharding import cut_ranks, rows_by_shard
 
 BILLION = 10**9
 

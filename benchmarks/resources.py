@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 import lucrum
 from benchmarks.bench import LUCRUM, QUEST, Bench, flags, process, seconds, table, timed, warm_up
-from lucrum.engines.huikm.search import TreeSearch
+from lucrum.search.huikm.tree_search import TreeSearch
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "sales.csv"
 TINY_RUN = [*LUCRUM, "mine", EXAMPLE, "--length", "3", "--top", "5"]

@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from lucrum.arrays import Rows, code_type, offsets_of
-from lucrum.dataset import Catalog, Dataset, amount
+from lucrum.core.arrays import Rows, code_type, offsets_of
+from lucrum.core.dataset import Catalog, Dataset, amount
 
 
 def rows_of(dataset):

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 import lucrum
+from lucrum.api.mining import Options
 from lucrum.cli import run
 from lucrum.cli.arguments import OPTION_NAMES
 from lucrum.cli.messages import respell
-from lucrum.mining import Options
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 COMMAND = [sys.executable, "-m", "lucrum"]

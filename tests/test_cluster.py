@@ -18,12 +18,12 @@ from polars.testing import assert_frame_equal
 from random_cases import ALGORITHMS, mined, random_method, random_query, random_rows
 
 import lucrum
-from lucrum import rows as rows_module
 from lucrum.cli import run
 from lucrum.cluster import loading
-from lucrum.formats.options import ReadOptions
-from lucrum.formats.tables import delimited, open_table
-from lucrum.formats.tables.table import Share
+from lucrum.core import rows as rows_module
+from lucrum.io.options import ReadOptions
+from lucrum.io.tables import delimited, open_table
+from lucrum.io.tables.table import Share
 
 
 @pytest.fixture(scope="module")

@@ -7,12 +7,13 @@ from oracle import brute_force
 from random_cases import ALGORITHMS, mined, random_method, random_query, random_rows
 
 import lucrum
-from lucrum import rows as rows_module
-from lucrum.engines import crew, pausing
-from lucrum.engines.families import ordering
-from lucrum.engines.huikm import root
-from lucrum.engines.huikm import search as huikm
-from lucrum.engines.inter_transaction import search as row_search
+from lucrum.core import rows as rows_module
+from lucrum.search import pausing
+from lucrum.search import scheduler as crew
+from lucrum.search.families import ordering
+from lucrum.search.huikm import root
+from lucrum.search.huikm import tree_search as huikm
+from lucrum.search.inter_transaction import row_search
 
 
 def check(seed, algorithm):

@@ -8,8 +8,8 @@ import pytest
 from flat_rows import dataset_of, rows_of
 
 import lucrum
-from lucrum.formats.export import export
-from lucrum.synthetic import generate_pieces
+from lucrum.api.synthetic import generate_pieces
+from lucrum.io.writers.export import export
 
 ENDINGS = ["csv", "csv.gz", "tsv", "jsonl", "jsonl.gz", "parquet", "xlsx"]
 SALES = [{"007": 1530, "7": -5}, {"=1+1": 0, 'a,"b"\tc\nd': 250, "007": 1}]
@@ -29,8 +29,8 @@ def test_sales_lines_read_back_as_the_same_data(dataset, ending, tmp_path):
 
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_transactions_are_numbered_on_through_the_pieces(ending, tmp_path, monkeypatch):
-    monkeypatch.setattr("lucrum.synthetic._PIECE_ITEMS", 300)
-    monkeypatch.setattr("lucrum.output.columns.PIECE_ITEMS", 70)
+    monkeypatch.setattr("lucrum.api.synthetic._PIECE_ITEMS", 300)
+    monkeypatch.setattr("lucrum.io.writers.columns.PIECE_ITEMS", 70)
     export(generate_pieces(transactions=90), tmp_path / f"out.{ending}")
     assert rows_of(lucrum.read(tmp_path / f"out.{ending}").dataset) == rows_of(lucrum.generate(transactions=90).dataset)
 
@@ -64,7 +64,7 @@ def test_names_stay_text_and_utilities_numbers(tmp_path):
     ],
 )
 def test_what_cannot_be_written_is_refused_and_leaves_nothing(name, rows, message, tmp_path, monkeypatch):
-    monkeypatch.setattr("lucrum.formats.line_export.SHEET_ROWS", 5)
+    monkeypatch.setattr("lucrum.io.writers.sales_lines.SHEET_ROWS", 5)
     with pytest.raises(lucrum.OutputError, match=message):
         export([dataset_of(rows)], tmp_path / name)
     assert not list(tmp_path.iterdir())

@@ -11,7 +11,7 @@ from oracle import brute_force
 from random_cases import random_rows
 
 import lucrum
-from lucrum.output import columns
+from lucrum.io.writers import columns
 
 
 @pytest.fixture

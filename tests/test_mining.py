@@ -14,11 +14,13 @@ from oracle import brute_force
 from random_cases import ALGORITHMS, mined, random_rows
 
 import lucrum
-from lucrum import mining, progress
-from lucrum.engines import choosing
-from lucrum.engines.families.collectors import Limit
-from lucrum.engines.huikm import root
-from lucrum.engines.inter_transaction import scans, search
+from lucrum.api import mining
+from lucrum.display import progress
+from lucrum.search import auto as choosing
+from lucrum.search.families.collectors import Limit
+from lucrum.search.huikm import root
+from lucrum.search.inter_transaction import row_search as search
+from lucrum.search.inter_transaction import scans
 
 every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)
 BIG_BASKET = [dict.fromkeys(range(100), 1)]

@@ -12,9 +12,10 @@ import pytest
 from named_results import AWKWARD, all_subsets, labelled, singles
 
 import lucrum
-from lucrum.formats.replacing import replacing
-from lucrum.output import columns, excel
-from lucrum.writing import FORMATS
+from lucrum.api.writing import FORMATS
+from lucrum.display import workbook as excel
+from lucrum.io.files.replacing import replacing
+from lucrum.io.writers import columns
 
 
 def text_of(found, folder, format):

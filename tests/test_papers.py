@@ -9,9 +9,9 @@ from oracle import brute_force
 from random_cases import ALGORITHMS, mined
 
 import lucrum
-from lucrum.engines.goal import Goal
-from lucrum.engines.huikm.root import tally_items
-from lucrum.engines.problem import Problem
+from lucrum.search.constraints import Goal
+from lucrum.search.huikm.root import tally_items
+from lucrum.search.problem import Problem
 
 every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)
 

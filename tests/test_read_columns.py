@@ -9,7 +9,7 @@ import pytest
 from tables import EXPECTED, SALES, read_rows, rows_of, save
 
 import lucrum
-from lucrum.formats.tables import frames
+from lucrum.io.tables import frames
 
 FRAME = pl.read_csv(SALES.encode(), schema_overrides={"Item": pl.String})
 LINES = pl.DataFrame({"order": [1, 1, 2], "item": [7, 8, 7], "quantity": [2, 1, 3]})

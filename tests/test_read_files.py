@@ -12,10 +12,10 @@ import xlsxwriter
 from tables import EXPECTED, LABELS, SALES, read_rows, rows_of, save
 
 import lucrum
-from lucrum.formats.options import ReadOptions
-from lucrum.formats.sales.assembly import assemble
-from lucrum.formats.sales.reader import read_lines
-from lucrum.formats.tables import delimited
+from lucrum.io.options import ReadOptions
+from lucrum.io.sales.assembly import assemble
+from lucrum.io.sales.opening import read_lines
+from lucrum.io.tables import delimited
 
 HEADER, *LINES = SALES.splitlines(keepends=True)
 FRAME = pl.read_csv(SALES.encode(), schema_overrides={"Item": pl.String})
@@ -57,7 +57,7 @@ SAVED = {
 @pytest.fixture(params=[48, 1 << 20], ids=["many blocks", "one block"])
 def blocks(request, monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_BYTES", request.param)
-    monkeypatch.setattr("lucrum.formats.blocks._LARGEST_BLOCK", request.param)
+    monkeypatch.setattr("lucrum.io.files.blocks._LARGEST_BLOCK", request.param)
 
 
 def workbook(path, **sheets):

@@ -11,10 +11,10 @@ import pytest
 from flat_rows import rows_of
 
 from lucrum import InputError, LimitError, LucrumError, QueryError
-from lucrum.formats import blocks
-from lucrum.formats.blocks import cut_file
-from lucrum.formats.joining import agree, concatenate, conform
-from lucrum.formats.spmf.reader import read_spmf
+from lucrum.io.files import blocks
+from lucrum.io.files.blocks import cut_file
+from lucrum.io.joining import agree, concatenate, conform
+from lucrum.io.spmf.reader import read_spmf
 
 CLEAN = "@ITEM=1=Crème brûlée\n@ITEM=20=Café = thé\n1 20 3:9:2 3 4\n3 1:5:-1 5\n20:7:7\n"
 ROWS = [{1: 2, 20: 3, 3: 4}, {3: -1, 1: 5}, {20: 7}]

@@ -15,14 +15,14 @@ from flat_rows import dataset_of, rows_of
 from oracle import brute_force
 
 import lucrum
-from lucrum.arrays import Found, code_type, offsets_of
-from lucrum.dataset import Catalog
-from lucrum.formats.export import export
-from lucrum.formats.spmf import output as spmf_output
-from lucrum.formats.spmf.reader import read_spmf
-from lucrum.query import Query
-from lucrum.result import Result
-from lucrum.synthetic import generate_pieces
+from lucrum.api.synthetic import generate_pieces
+from lucrum.core.arrays import Found, code_type, offsets_of
+from lucrum.core.dataset import Catalog
+from lucrum.core.query import Query
+from lucrum.core.result import Result
+from lucrum.io.spmf import output as spmf_output
+from lucrum.io.spmf.reader import read_spmf
+from lucrum.io.writers.export import export
 
 SALES = [{"85123A": 1530, "007": 250, "7": 1}, {}, {"7": -99, "two\nlines: #1": 0, "85123A": 255}, {"007": 10, "7": 5}]
 LABELS = {"85123A": "Crème = brûlée", "007": " Bond,\r\nJames", "7": "=1+1"}
@@ -104,7 +104,7 @@ def test_the_user_is_told_what_spmf_will_see(dataset, words, tmp_path):
 
 
 def test_pieces_make_one_file(tmp_path, monkeypatch):
-    monkeypatch.setattr("lucrum.synthetic._PIECE_ITEMS", 500)
+    monkeypatch.setattr("lucrum.api.synthetic._PIECE_ITEMS", 500)
     export(generate_pieces(transactions=200), tmp_path / "out.txt")
     assert rows_of(read_spmf([tmp_path / "out.txt"], layout="spmf")) == rows_of(
         lucrum.generate(transactions=200).dataset

@@ -3,8 +3,8 @@ import pytest
 from flat_rows import rows_of
 
 import lucrum
-from lucrum.formats.joining import concatenate
-from lucrum.synthetic import generate_pieces
+from lucrum.api.synthetic import generate_pieces
+from lucrum.io.joining import concatenate
 
 T40 = {"transactions": 20_000, "length": 40, "pattern_length": 30, "items": 4000, "seed": 1}
 
@@ -38,7 +38,7 @@ def test_rows_share_long_patterns(t40):
 
 
 def test_pieces_are_the_whole_and_the_seed_decides(t40, monkeypatch):
-    monkeypatch.setattr("lucrum.synthetic.all_cores", lambda: 1)
+    monkeypatch.setattr("lucrum.api.synthetic.all_cores", lambda: 1)
     pieces = list(generate_pieces(**T40))
     joined = concatenate(pieces)
     assert len(pieces) > 1

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from lucrum.errors import ClusterError, InputError, LimitError, LucrumError, OutputError, QueryError
 
 if TYPE_CHECKING:
-    from lucrum.itemsets import Itemsets
-    from lucrum.mining import count, mine
-    from lucrum.reading import read
-    from lucrum.synthetic import generate
-    from lucrum.transactions import Transactions
+    from lucrum.api.itemsets import Itemsets
+    from lucrum.api.mining import count, mine
+    from lucrum.api.reading import read
+    from lucrum.api.synthetic import generate
+    from lucrum.api.transactions import Transactions
 
 __version__ = "0.1.0"
 __all__ = [
@@ -42,7 +42,7 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'lucrum' has no attribute {name!r}")
-    return getattr(import_module(f"lucrum.{_HOMES[name]}"), name)
+    return getattr(import_module(f"lucrum.api.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

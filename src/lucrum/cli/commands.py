@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import lucrum
+from lucrum.api.writing import check_output, write_result
 from lucrum.cli.arguments import READING
 from lucrum.cli.messages import respell, say
+from lucrum.core.extras import require_extra
+from lucrum.core.text import counted
 from lucrum.errors import QueryError
-from lucrum.extras import require_extra
-from lucrum.formats.replacing import STANDARD_OUTPUT, Destination, check_destination, replacing
-from lucrum.text import counted
-from lucrum.writing import check_output, write_result
+from lucrum.io.files.replacing import STANDARD_OUTPUT, Destination, check_destination, replacing
 
 if TYPE_CHECKING:
-    from lucrum.dataset import Catalog, Dataset
+    from lucrum.core.dataset import Catalog, Dataset
 
 DEFAULT_TOP = 20
 _BOUNDS = {"min_utility", "min_share", "min_support", "top"}
@@ -51,18 +51,18 @@ def describe(source: str, **reading: Any) -> None:
 def convert(source: str, output: str, **reading: Any) -> None:
     """Save the data in another format."""
     check_destination(output, keep=[Path(source)])
-    from lucrum.formats.export import format_ending
-    from lucrum.output import wording
+    from lucrum.display import sentences
+    from lucrum.io.writers.export import format_ending
 
     format_ending(output)
     dataset = lucrum.read(source, **reading).dataset
-    _export([dataset], output, f"wrote {wording.source(dataset, f' to {output}')}")
+    _export([dataset], output, f"wrote {sentences.source(dataset, f' to {output}')}")
 
 
 def generate(output: str, **shape: Any) -> None:
     """Write synthetic data, piece by piece."""
     check_destination(output)
-    from lucrum.synthetic import generate_pieces
+    from lucrum.api.synthetic import generate_pieces
 
     _export(generate_pieces(**shape), output, f"wrote synthetic transactions to {output}")
 
@@ -70,7 +70,7 @@ def generate(output: str, **shape: Any) -> None:
 @contextmanager
 def _prepared(source: str, options: dict[str, Any]) -> Iterator[tuple["lucrum.Transactions", Any]]:
     """The data, and the options that are left for `mine` or `count`."""
-    from lucrum.mining import check_options
+    from lucrum.api.mining import check_options
 
     reading = {option.name: options[option.name] for option in READING if option.name in options}
     query: Any = {name: value for name, value in options.items() if name not in (*reading, "scheduler")}
@@ -107,15 +107,15 @@ def _item_names(text: str, catalog: "Catalog") -> list[str]:
 
 
 def _count(data: "lucrum.Transactions", query: Any) -> None:
-    from lucrum.output import wording
+    from lucrum.display import sentences
 
     total = lucrum.count(data, **query)
     _show(str(total))
-    say(f"counted {counted(total, 'itemset')} in {wording.source(data.dataset)}")
+    say(f"counted {counted(total, 'itemset')} in {sentences.source(data.dataset)}")
 
 
 def _export(datasets: Iterable["Dataset"], output: str, summary: str) -> None:
-    from lucrum.formats.export import export
+    from lucrum.io.writers.export import export
 
     say("; ".join([summary, *export(datasets, output)]))
 

@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 
 from lucrum.cli.arguments import OPTION_NAMES
-from lucrum.text import printable
+from lucrum.core.text import printable
 
 
 def say(message: str) -> None:

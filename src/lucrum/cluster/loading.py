@@ -11,23 +11,23 @@ import polars as pl
 from dask.sizeof import sizeof
 from distributed import Client, Future
 
-from lucrum.arrays import Ints, Rows, offsets_of
 from lucrum.cluster.connection import threads_of
-from lucrum.cluster.parts import Parts
+from lucrum.cluster.dask_rows import Parts
 from lucrum.cluster.tasks import exchange, gathered, start
-from lucrum.dataset import Catalog, Dataset, Origin
+from lucrum.core.arrays import Ints, Rows, offsets_of
+from lucrum.core.dataset import Catalog, Dataset, Origin
 from lucrum.errors import InputError
-from lucrum.formats import joining
-from lucrum.formats.blocks import Part, cut_file, size_of
-from lucrum.formats.options import ReadOptions
-from lucrum.formats.sales import assembly
-from lucrum.formats.sales.lines import Batch, Census, Lines, make_batch, take_census
-from lucrum.formats.sales.numbers import Amounts
-from lucrum.formats.sales.prices import Prices, read_prices
-from lucrum.formats.sales.reader import read_lines
-from lucrum.formats.sources import kind_of
-from lucrum.formats.spmf.reader import read_spmf
-from lucrum.formats.tables.table import Share
+from lucrum.io import joining
+from lucrum.io.files.blocks import Part, cut_file, size_of
+from lucrum.io.files.sources import kind_of
+from lucrum.io.options import ReadOptions
+from lucrum.io.sales import assembly
+from lucrum.io.sales.lines import Batch, Census, Lines, make_batch, take_census
+from lucrum.io.sales.opening import read_lines
+from lucrum.io.sales.prices import Prices, read_prices
+from lucrum.io.spmf.reader import read_spmf
+from lucrum.io.tables.table import Share
+from lucrum.io.values.numbers import Amounts
 
 _TEXT_BYTES_A_PART = 2**24
 _TABLE_BYTES_A_PART = {"parquet": 2**24, "excel": 2**62}

@@ -1,0 +1,1 @@
+"""The public verbs, and the types that they take and give."""

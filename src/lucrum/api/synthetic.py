@@ -1,0 +1,174 @@
+"""Synthetic transactions by the IBM Quest method.
+
+The items follow section 2.4.3 of Agrawal and Srikant, "Fast Algorithms for Mining Association Rules". The utilities
+follow "Mining Long High Utility Itemsets in Transaction Databases": a Gaussian quantity times the id modulo 100.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from lucrum.api.transactions import Transactions
+from lucrum.core.arrays import Ints, Rows, code_type, offsets_of
+from lucrum.core.dataset import Catalog, Dataset, Origin
+from lucrum.core.threads import all_cores, stream
+from lucrum.errors import LimitError, QueryError
+from lucrum.io.joining import concatenate
+from lucrum.jit.decorators import inlined, kernel
+
+MAX_TRANSACTIONS = 10**12
+MAX_ITEMS = 10**7
+MAX_LENGTH = 10_000
+MAX_IN_MEMORY = 10**9  # transactions times their length
+
+_PATTERNS = 2000
+_CORRELATION = 0.5  # the mean share of a pattern that comes from the one before
+_CORRUPTION_MEAN, _CORRUPTION_VARIANCE = 0.5, 0.1
+_QUANTITY_MEAN, _QUANTITY_DEVIATION = 5.0, 1.5
+_PIECE_ITEMS = 2**19
+_PATIENCE = 50  # patterns in a row that add nothing, before a transaction is left short
+
+
+class _Patterns(NamedTuple):
+    """The paper's potentially large itemsets."""
+
+    offsets: Ints
+    items: Ints
+    weights: NDArray[np.float64]  # running totals, up to 1
+    corruptions: NDArray[np.float64]
+
+
+def generate(
+    *, transactions: int = 100_000, length: int = 10, pattern_length: int = 4, items: int = 1000, seed: int = 0
+) -> Transactions:
+    """Make transactions of about `length` items out of ids 1 to `items`, with patterns of about `pattern_length`.
+
+    The defaults are the classic T10.I4.D100K. The same options give the same data.
+    """
+    pieces = generate_pieces(
+        transactions=transactions, length=length, pattern_length=pattern_length, items=items, seed=seed
+    )
+    if transactions * max(length, pattern_length) > MAX_IN_MEMORY:
+        raise LimitError(
+            f"over {MAX_IN_MEMORY:,} items in all are too many to hold; "
+            "lower `transactions`, or write them to a file with the command lucrum generate"
+        )
+    return Transactions(_without_unused_items(concatenate(pieces, transactions)))
+
+
+def generate_pieces(
+    *, transactions: int = 100_000, length: int = 10, pattern_length: int = 4, items: int = 1000, seed: int = 0
+) -> Iterator[Dataset]:
+    """The rows of `generate` a few at a time. All pieces share one catalog, which also has the items never drawn."""
+    _check("transactions", transactions, 1, MAX_TRANSACTIONS)
+    _check("items", items, 1, MAX_ITEMS)
+    _check("length", length, 1, MAX_LENGTH)
+    _check("pattern_length", pattern_length, 1, MAX_LENGTH)
+    _check("seed", seed, 0, 2**64 - 1)
+    for option, value in (("length", length), ("pattern_length", pattern_length)):
+        if value > items:
+            raise QueryError(f"`{option}` is {value}, but there are only {items} `items`; lower one or raise the other")
+
+    patterns = _draw_patterns(np.random.default_rng([seed, 0]), pattern_length, items)
+    catalog = Catalog(pl.int_range(1, items + 1, eager=True))
+    origin = Origin(f"T{length}.I{pattern_length}.D{transactions}")
+    step = _PIECE_ITEMS // (length + pattern_length)
+
+    def draw_piece(first: int) -> Dataset:
+        random = np.random.default_rng([seed, first + 1])  # its own, so that threads change nothing
+        rows = _draw_rows(random, patterns, min(step, transactions - first), length, items)
+        return Dataset(rows, catalog, 0, int(rows.utilities.sum(dtype=np.int64)), 0, origin)
+
+    return stream(draw_piece, range(0, transactions, step), all_cores())
+
+
+def _check(option: str, value: object, least: int, most: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise QueryError(f"`{option}` must be a whole number from {least} to {most:,}, not {value!r}")
+
+
+def _draw_patterns(random: np.random.Generator, mean_size: int, item_count: int) -> _Patterns:
+    sizes = random.poisson(mean_size, _PATTERNS).clip(1, item_count)
+    shares = random.exponential(_CORRELATION, _PATTERNS).clip(max=1)
+    patterns = [np.empty(0, np.int64)]
+    for size, share in zip(sizes, shares, strict=True):
+        kept = random.permutation(patterns[-1])[: round(share * size)]
+        fresh = random.choice(item_count, size, replace=False)
+        patterns.append(np.concatenate([kept, fresh[~np.isin(fresh, kept, assume_unique=True, kind="sort")]])[:size])
+    weights = random.exponential(1, _PATTERNS).cumsum()
+    corruptions = random.normal(_CORRUPTION_MEAN, _CORRUPTION_VARIANCE**0.5, _PATTERNS).clip(0, 1)
+    return _Patterns(offsets_of(sizes), np.concatenate(patterns), weights / weights[-1], corruptions)
+
+
+def _draw_rows(random: np.random.Generator, patterns: _Patterns, count: int, length: int, item_count: int) -> Rows:
+    sizes = random.poisson(length, count).clip(1, item_count)
+    longest = int(np.diff(patterns.offsets).max())
+    offsets, items = np.zeros(count + 1, np.int64), np.empty(sizes.sum() + count * longest, code_type(item_count))
+    state = random.integers(2**64, size=1, dtype=np.uint64)
+    _fill_rows(patterns, sizes, state, np.zeros(item_count, np.int32), offsets, items)
+    items = items[: offsets[-1]]
+    quantities = np.rint(_QUANTITY_MEAN + _QUANTITY_DEVIATION * random.standard_normal(len(items), np.float32))
+    return Rows(offsets, items, quantities.clip(min=1).astype(np.int32) * ((items.astype(np.int32) + 1) % 100))
+
+
+@kernel
+def _fill_rows(patterns: _Patterns, sizes: Ints, state: Ints, last_rows: Ints, offsets: Ints, items: Ints) -> None:
+    """Fill each row with corrupted patterns up to its size.
+
+    A pattern that does not fit is put in anyway half the time, and otherwise opens the next row. A row's first
+    pattern always goes in, so none is empty.
+    """
+    end, pattern, size = 0, 0, 0
+    for row in range(len(sizes)):
+        full, idle = end + sizes[row], 0
+        while end < full and idle < _PATIENCE:
+            if size == 0:
+                pattern, size = _pick_pattern(patterns, state)
+            if end > offsets[row] and end + size > full and _uniform(state) < 0.5:
+                break
+            before, stop = end, patterns.offsets[pattern + 1]
+            for place in range(patterns.offsets[pattern], stop):
+                if _uniform(state) * (stop - place) < size:  # keeps `size` of the items, all equally likely
+                    item, size = patterns.items[place], size - 1
+                    if last_rows[item] != row + 1:
+                        last_rows[item], items[end] = row + 1, item
+                        end += 1
+            idle = idle + 1 if end == before else 0
+        offsets[row + 1] = end
+
+
+@inlined
+def _pick_pattern(patterns: _Patterns, state: Ints) -> tuple[int, int]:
+    """A pattern by its weight, and how many of its items are left after corruption: at least one."""
+    target, low, high = _uniform(state), 0, len(patterns.weights) - 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if patterns.weights[middle] <= target else (low, middle)
+    size = patterns.offsets[low + 1] - patterns.offsets[low]
+    while size > 1 and _uniform(state) < patterns.corruptions[low]:
+        size -= 1
+    return low, size
+
+
+@inlined
+def _uniform(state: Ints) -> float:
+    """A number from 0 up to 1, by SplitMix64. NumPy's generators need Numba's runtime, which kernels go without."""
+    mixed = state[0] = state[0] + np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return float(np.int64((mixed ^ mixed >> np.uint64(31)) >> np.uint64(11)) * 2.0**-53)
+
+
+def _without_unused_items(dataset: Dataset) -> Dataset:
+    used = np.zeros(len(dataset.catalog), np.bool_)
+    used[dataset.rows.items] = True
+    if used.all():
+        return dataset
+    codes = (used.cumsum() - 1).astype(code_type(int(used.sum())))
+    rows = dataset.rows._replace(items=codes[dataset.rows.items])
+    return replace(dataset, rows=rows, catalog=Catalog(dataset.catalog.ids.filter(used)))

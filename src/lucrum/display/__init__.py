@@ -1,0 +1,1 @@
+"""What people read: terminal tables, sentences, the workbook and the report."""

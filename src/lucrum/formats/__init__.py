@@ -1,1 +1,0 @@
-"""One module per layout or file format, reading and writing."""

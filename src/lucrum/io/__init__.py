@@ -1,0 +1,1 @@
+"""Files and frames to rows, and frames to files."""

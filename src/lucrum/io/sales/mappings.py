@@ -1,0 +1,84 @@
+"""Transactions as Python objects: mappings of items to utilities, or collections of items."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import partial
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from lucrum.core.arrays import Ints
+from lucrum.core.dataset import Origin
+from lucrum.errors import InputError
+from lucrum.io import headers
+from lucrum.io.options import ReadOptions
+from lucrum.io.sales.chunks import Outcome, read_pieces
+from lucrum.io.sales.lines import Lines, make_batch
+from lucrum.io.sales.prices import Prices
+from lucrum.io.tables.objects import id_column, number_column
+from lucrum.io.tables.table import Piece
+from lucrum.io.values.cells import check_ids, distinct, read_ids
+from lucrum.io.values.expressions import Evaluator
+from lucrum.io.values.notation import Notation
+
+_ROWS_A_PIECE = 1 << 14
+
+
+class _Flattened(NamedTuple):
+    """Transactions laid end to end."""
+
+    piece: Piece
+    lengths: Ints
+
+
+def read_mappings(rows: Iterable[Any], options: ReadOptions, prices: Prices | None, origin: Origin) -> Lines:
+    """Read an iterable once. In a collection that is no mapping, each item has a utility of 1."""
+    evaluator = Evaluator(Notation(options.decimal, points_expected=True))
+    return read_pieces(_flatten(iter(rows), origin.name), partial(_read, prices), evaluator, origin, prices)
+
+
+def _flatten(rows: Iterator[Any], source: str) -> Iterator[_Flattened]:
+    first = 1
+    while some := list(islice(rows, _ROWS_A_PIECE)):
+        kinds = list(map(type, some))
+        for kind in dict.fromkeys(kinds):
+            if issubclass(kind, str | bytes) or not issubclass(kind, Collection):
+                problem = f"{kind.__name__} where a mapping of items to utilities should be, such as {{'tea': 3}}"
+                raise InputError(f"{source}, transaction {first + kinds.index(kind)}: {problem}")
+        mappings = {kind for kind in set(kinds) if issubclass(kind, Mapping) or hasattr(kind, "items")}
+        some = [dict(row.items()) if type(row) in mappings else row for row in some] if mappings - {dict} else some
+        if first == 1 and type(some[0]) is dict:
+            _refuse_records(some[0], source)
+        values = (row.values() if type(row) is dict else [1] * len(row) for row in some)
+        items, utilities = id_column(list(chain.from_iterable(some))), number_column(list(chain.from_iterable(values)))
+        lengths = np.fromiter(map(len, some), np.int64, len(some))
+        cells = pl.DataFrame({"item": items, "utility": utilities})
+        yield _Flattened(Piece(source, cells, partial(_place, first, lengths)), lengths)
+        first += len(some)
+
+
+def _refuse_records(row: dict[Any, Any], source: str) -> None:
+    """The rows of a table, as `to_dict("records")` gives them, would be mined with their headers for items."""
+    keys = [key for key in row if isinstance(key, str)]
+    if headers.candidates(keys, headers.TRANSACTION) and headers.candidates(keys, headers.ITEM):
+        problem = f"the keys {headers.listed(keys)} look like the columns of sales lines, not items"
+        raise InputError(f"{source}: {problem}; make a table of them, as with polars.DataFrame(rows)")
+
+
+def _place(first: int, lengths: Ints, row: int) -> str:
+    return f"transaction {first + np.searchsorted(np.cumsum(lengths), row, 'right')}"
+
+
+def _read(prices: Prices | None, flattened: _Flattened, evaluator: Evaluator) -> Outcome:
+    piece, lengths = flattened
+    cells, amounts = read_ids(piece, "item"), evaluator.notation.read(piece, ["utility"])["utility"]
+    if (lacking := cells.is_null() | amounts.units.is_null()).any():
+        row = lacking.arg_true()[0]
+        problem = "an item is not a name or number" if cells[row] is None else f"item {cells[row]!r} has no utility"
+        raise piece.error(row, f"{problem}; correct it, or leave it out")
+    ids, codes = distinct(cells)
+    ids = check_ids(piece, "item", ids)
+    if prices:
+        amounts = prices.value(amounts, prices.rows_of(ids, codes, piece))
+    return Outcome(make_batch(None, lengths, ids, codes, amounts), 0, 0)

@@ -1,0 +1,137 @@
+"""Collecting parsed pieces in the arrays that the engines will use, and settling codes, decimals and repeats there."""
+
+import numpy as np
+
+from lucrum.core import amounts as units
+from lucrum.core.arrays import MAX_TOTAL, Ints, Rows, code_type, cut_evenly
+from lucrum.core.dataset import Catalog, Dataset, Origin
+from lucrum.core.threads import run_all
+from lucrum.errors import LimitError
+from lucrum.io.joining import Column
+from lucrum.io.spmf.parser import LineError, Piece, row_start, whole_parts
+from lucrum.jit.decorators import kernel
+
+_STRETCH = 2**17  # values handled at a time: their temporaries stay in the processor's cache
+
+
+class RowCollector:
+    """Takes pieces in order, then gives the data set once."""
+
+    def __init__(self, threads: int) -> None:
+        self._threads = threads
+        self._offsets, self._items, self._values = Column(np.int64), Column(np.uint16), Column(np.int32)
+        self._offsets.extend(np.zeros(1, np.int64), np.int64, 0)
+        self._places = Column(np.int8)  # empty while there are no decimals
+        self._spans: list[tuple[slice, int]] = []
+        self._gains = self._losses = self._repeats = 0
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def add(self, piece: Piece, lexicon: int, decimals: int, progress: float) -> None:
+        """Append a piece with the codes of the numbered lexicon, whose values have `decimals` more places."""
+        self._check_total(piece)
+        start = len(self._items)
+        self._spans.append((slice(start, start + len(piece.codes)), lexicon))
+        self._offsets.extend(piece.ends + np.int64(start), np.int64, progress)
+        self._items.extend(piece.codes, code_type(piece.lexicon.counts[0]), progress)
+        self._values.extend(piece.values, units.utility_type(piece.largest), progress)
+        if piece.places is not None or decimals or len(self._places):
+            self._places.extend(np.broadcast_to(np.int8(0), start - len(self._places)), np.int8, 0)
+            places = np.zeros(len(piece.codes), np.int8) if piece.places is None else piece.places
+            self._places.extend(places + np.int8(decimals), np.int8, progress)
+        self._gains += piece.gains
+        self._losses += piece.losses
+        self._repeats += piece.repeats
+
+    def _check_total(self, piece: Piece) -> None:
+        room = MAX_TOTAL - self._gains - self._losses
+        if piece.gains + piece.losses > room:
+            sizes = np.abs(piece.values if piece.places is None else whole_parts(piece.values, piece.places))
+            place = int(np.argmax(np.cumsum(sizes, dtype=np.uint64) > room))
+            raise LineError(piece.block.text, row_start(piece, place), units.TOO_LARGE, LimitError)
+
+    def finish(self, catalog: Catalog, codes: list[Ints], origin: Origin) -> Dataset:
+        """The data set. `codes` gives, by lexicon, the catalog's code for each of its own."""
+        values, decimals, rounded = self._values.filled(), 0, False
+        if len(self._places):
+            values, decimals, rounded = self._in_one_unit(values, self._places.filled())
+        if rounded:  # a speck such as 4e-16 may have been all that asked for so many places
+            values, decimals = units.trimmed(values, decimals)
+        rows = Rows(self._offsets.filled(), self._recoded(codes, len(catalog)), values)
+        if self._repeats:
+            rows = _merged(rows, len(catalog))
+        gains, losses = self._gains, self._losses
+        if len(self._places) or self._repeats:
+            sums = run_all(lambda span: units.gains_and_losses(rows.utilities[span]), _stretches(values), self._threads)
+            gains, losses = map(sum, zip(*sums, strict=True))
+        origin = Origin(origin.name, origin.files, merged_lines=self._repeats, rounded=rounded)
+        return Dataset(rows, catalog, decimals, gains, losses, origin)
+
+    def _recoded(self, codes: list[Ints], item_count: int) -> Ints:
+        old = self._items.filled()
+        new = old if old.dtype == code_type(item_count) else np.empty(len(old), code_type(item_count))
+
+        def recode(spans: list[tuple[slice, int]]) -> None:
+            for span, lexicon in spans:
+                _look_up(codes[lexicon], old[span], new[span])
+
+        run_all(recode, (self._spans[at : at + 16] for at in range(0, len(self._spans), 16)), self._threads)
+        return new
+
+    def _in_one_unit(self, values: Ints, places: Ints) -> tuple[Ints, int, bool]:
+        """The values with as many decimals as their total leaves room for; how many; and whether any was rounded."""
+        wanted = int(places.max())
+
+        def measure(span: slice) -> tuple[float, float]:
+            sizes = np.abs(values[span]) * units.TENTHS.take(places[span])
+            return sizes.sum(), sizes.max()
+
+        totals, peaks = zip(*run_all(measure, _stretches(values), self._threads), strict=True)
+        margin = 1 + 1e-12  # for the error of floats
+        decimals = units.fitting_decimals(int(sum(totals) * margin * 10.0**wanted), wanted, len(values))
+        kind = units.utility_type(round(max(peaks) * 10.0**decimals * margin))
+        scaled = values if values.dtype == kind else np.empty(len(values), kind)
+
+        def rescale(span: slice) -> bool:
+            scaled[span], rounded = units.rescaled(values[span], places[span], decimals)
+            return rounded
+
+        return scaled, decimals, any(run_all(rescale, _stretches(values), self._threads))
+
+
+def _stretches(values: Ints) -> list[slice]:
+    return [slice(start, start + _STRETCH) for start in range(0, len(values), _STRETCH)]
+
+
+@kernel
+def _look_up(table: Ints, codes: Ints, out: Ints) -> None:
+    for place in range(len(codes)):
+        out[place] = table[codes[place]]
+
+
+def _merged(rows: Rows, item_count: int) -> Rows:
+    """The rows with each item once, its utilities summed. The arrays are reused."""
+    offsets, items, values = rows
+    if units.largest(values) * int(np.diff(offsets).max()) >= 2**31:
+        values = values.astype(np.int64, copy=False)
+    last_places, merged = np.full(item_count, -1), np.zeros_like(offsets)
+    for run in cut_evenly(offsets, len(items) // 2**24 + 1):
+        _merge_repeats(Rows(offsets, items, values), run.start, run.stop, last_places, merged)
+    return Rows(merged, items[: merged[-1]], units.narrowed(values[: merged[-1]]))
+
+
+@kernel
+def _merge_repeats(rows: Rows, first: int, stop: int, last_places: Ints, merged: Ints) -> None:
+    """Move rows `first` to `stop` down to where `merged` says the earlier ones end, adding repeats to their first."""
+    offsets, items, values = rows
+    for row in range(first, stop):
+        end = merged[row]
+        for place in range(offsets[row], offsets[row + 1]):
+            item = items[place]
+            if last_places[item] >= merged[row]:
+                values[last_places[item]] += values[place]
+            else:
+                last_places[item], items[end], values[end] = end, item, values[place]
+                end += 1
+        merged[row + 1] = end

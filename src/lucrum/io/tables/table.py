@@ -1,0 +1,113 @@
+"""A table that is read a piece at a time, and knows where each row stood."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import polars as pl
+
+from lucrum.errors import InputError
+from lucrum.io.headers import count_known
+
+POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+
+BLOCK_BYTES = 4 << 20
+PIECE_CELLS = 3 << 19
+_HEADER_ROWS = 3  # how far below a likely header a better one may be
+HEAD_ROWS = 50
+"""A header is looked for in this many rows."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Some rows of a table."""
+
+    source: str
+    cells: pl.DataFrame
+    place: Callable[[int], str]  # where a row stands in the source, such as "line 12"; called only for errors
+    heading: Callable[[int], str] | None = None  # each row's column, where cells of many are stacked in one
+
+    def error(self, row: int, problem: str) -> InputError:
+        """An error about one row."""
+        return InputError(f"{self.source}, {self.place(row)}: {problem}")
+
+    def quote(self, row: int, column: str) -> str:
+        """A cell, for a message."""
+        heading = self.heading(row) if self.heading else column
+        return f"{str(self.cells[column][row])[:60]!r} in column {heading.strip()!r}"
+
+    def keep(self, wanted: pl.Series) -> "Piece":
+        """The rows that a mask without nulls asks for."""
+        if wanted.all():
+            return self
+        return Piece(self.source, self.cells.filter(wanted), lambda row: self.place(wanted.arg_true()[row]))
+
+
+@dataclass(frozen=True)
+class Table:
+    """An open table. `pieces(columns)` gives its rows, with those columns at least."""
+
+    source: str
+    columns: Sequence[str]
+    pieces: Callable[[Sequence[str]], Iterator[Piece]]
+    points_expected: bool = True  # False where a decimal comma is as likely as a point
+    index: Sequence[str] = ()  # the columns that were a pandas index
+
+
+class Share(NamedTuple):
+    """One of several disjoint shares of a file's rows, for readers that work side by side."""
+
+    number: int = 0
+    among: int = 1
+
+    def takes(self, block: int) -> bool:
+        return block % self.among == self.number
+
+
+WHOLE = Share()
+
+
+class Header(NamedTuple):
+    """A row that may be the header."""
+
+    known: int  # how many well-known names it has, if it has several
+    width: int
+    row: int
+
+    @property
+    def likelihood(self) -> tuple[int, bool, int, int]:
+        """For choosing among several ways to split the same lines."""
+        return self.known, self.width > 1, -self.row, self.width
+
+
+def find_header(rows: Sequence[Sequence[str]], given: Sequence[str]) -> Header:
+    """The header among the first rows: the first with the most known names, or else the first of full width."""
+    filled = [sum(1 for cell in row if cell.strip()) for row in rows]
+    widest = max(filled, default=0)
+    # Numbers are no names, and a wide table has thousands in each row.
+    known: list[int] = []
+    for cells in rows:
+        known.append(count_known((cell for cell in cells if not cell[:1].isdigit()), given))
+        if max(known[:-_HEADER_ROWS], default=0) >= 3:
+            break
+    if max(known, default=0) >= 2:
+        row = known.index(max(known))
+        return Header(known[row], filled[row], row)
+    row = next((row for row, count in enumerate(filled) if count >= max(widest - 1, min(widest, 2))), 0)
+    return Header(0, filled[row] if rows else 0, row)
+
+
+def first_line_of(error: BaseException) -> str:
+    """A library's complaint, cut to fit into a message."""
+    return str(error).strip().partition("\n")[0][:200]
+
+
+@contextmanager
+def reading(source: str, kind: str, *errors: type[Exception]) -> Iterator[None]:
+    """Turn a library's failure to read a source into one line."""
+    failures: tuple[type[BaseException], ...] = (*POLARS_ERRORS, OSError, *errors)
+    try:
+        yield
+    except failures as error:
+        raise InputError(f"{source}: cannot be read as {kind}: {first_line_of(error)}") from None

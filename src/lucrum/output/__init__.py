@@ -1,1 +1,0 @@
-"""Results as users see them: frames, sentences and files."""

@@ -1,0 +1,93 @@
+"""What becomes of families: a count here, and itemsets in `listers.py`."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lucrum.core.arrays import Ints
+from lucrum.search.constraints import Goal
+from lucrum.search.families.counting import SATURATED, count_itemsets
+from lucrum.search.families.walk import Walk, new_walk
+
+
+class Limit(NamedTuple):
+    """The most that a result may hold."""
+
+    itemsets: int
+    items: int
+
+    def check(self, itemsets: int, items: int) -> None:
+        if itemsets > self.itemsets:
+            raise TooManyError("itemsets")
+        if items > self.items:
+            raise TooManyError("items")
+
+
+class TooManyError(Exception):
+    """The result is past its `Limit`. The argument is the field's name."""
+
+
+class Collector(ABC):
+    """Takes families from several threads at once."""
+
+    raises_threshold = False
+
+    def __init__(self, item_count: int, longest: int, limit: Limit) -> None:
+        self.itemsets = 0  # so far
+        self._items = 0
+        self._item_count, self._longest, self._limit = item_count, longest, limit
+        self._halt = np.zeros(1, np.int64)
+        self._lock = threading.Lock()
+
+    def worker(self) -> Callable[[Ints, Goal], None]:
+        """A function that collects families, for one thread."""
+        return partial(self._collect, new_walk(self._longest, self._halt))
+
+    def tighten(self, goal: Goal) -> Goal:
+        """The goal, less what could no longer be part of the result."""
+        return goal
+
+    def halt(self) -> None:
+        """Make running kernels return at once. The result is void."""
+        self._halt[0] = 1
+
+    def blank(self) -> Callable[[], "Collector"]:
+        """What makes an empty collector like this one, in another process."""
+        return partial(type(self), self._item_count, self._longest, self._limit)
+
+    @abstractmethod
+    def outcome(self) -> Any:
+        """All that was collected, for a like collector to `absorb`. To be called once."""
+
+    @abstractmethod
+    def absorb(self, outcome: Any) -> None: ...
+
+    @abstractmethod
+    def _collect(self, walk: Walk, families: Ints, goal: Goal) -> None: ...
+
+    def _admit(self, itemsets: int, items: int) -> None:
+        with self._lock:
+            self.itemsets += itemsets
+            self._items += items
+            self._limit.check(self.itemsets, self._items)
+
+    def _count(self, walk: Walk, families: Ints, goal: Goal, *, with_items: bool) -> tuple[int, int]:
+        allowed = min(self._limit.itemsets - self.itemsets, SATURATED - 1)
+        return count_itemsets(families, goal, walk, allowed, with_items)
+
+
+class Counter(Collector):
+    """Stores nothing."""
+
+    def _collect(self, walk: Walk, families: Ints, goal: Goal) -> None:
+        self._admit(self._count(walk, families, goal, with_items=False)[0], 0)
+
+    def outcome(self) -> int:
+        return self.itemsets
+
+    def absorb(self, outcome: int) -> None:
+        self._admit(outcome, 0)

@@ -1,0 +1,124 @@
+"""From families to the number of their itemsets."""
+
+from lucrum.core.arrays import Ints
+from lucrum.jit.decorators import helper, inlined, kernel
+from lucrum.jit.intrinsics import raw
+from lucrum.search.constraints import Goal
+from lucrum.search.families.layout import family_size
+from lucrum.search.families.walk import SUMS, Shape, Walk, prepare
+
+SATURATED = 2**40
+"""Counts are exact below this."""
+
+_FEWEST_FOR_SUMS = 12
+
+
+@inlined
+def worst_fall(walk: Walk, chosen: int, among: int) -> int:
+    """What is lost by choosing the last `chosen` of the first `among` optional items, in place of the first."""
+    fall: int = walk.sums[chosen] - (walk.sums[among] - walk.sums[among - chosen])
+    return fall
+
+
+@inlined
+def binomial(among: int, chosen: int) -> int:
+    ways = 1
+    for step in range(min(chosen, among - chosen)):
+        ways = ways * (among - step) // (step + 1)
+        if ways >= SATURATED:
+            return SATURATED
+    return ways
+
+
+@inlined
+def count_subsets(walk: Walk, optional: int, size: int, slack: int, limit: int) -> int:
+    """How many subsets of `size` optional items are at most `slack` below the best; anything past `limit` will do."""
+    if worst_fall(walk, size, optional) <= slack:
+        return binomial(optional, size)
+    gains, places, slacks = walk.gains, walk.places, walk.slacks
+    count, mover, place = 1, size, size
+    places[size + 1] = optional
+    while True:
+        if place < places[mover + 1] and gains[mover - 1] - gains[place] <= slack:
+            left = slack - (gains[mover - 1] - gains[place])
+            if worst_fall(walk, mover - 1, place) <= left:
+                count += binomial(place, mover - 1)
+                place += 1
+            else:
+                count += 1
+                places[mover], slacks[mover] = place, slack
+                mover -= 1
+                place, slack = mover, left
+        elif mover == size or count > limit or walk.halt[0]:
+            return count
+        else:
+            mover += 1
+            place, slack = places[mover] + 1, slacks[mover]
+
+
+@inlined
+def count_by_walking(walk: Walk, shape: Shape, threshold: int, limit: int) -> tuple[int, int]:
+    """A family's itemsets and their items. Stops soon past `limit` itemsets."""
+    itemsets = items = 0
+    for size in range(shape.fewest, shape.most + 1):
+        slack = shape.utility + walk.sums[size] - threshold
+        if slack >= 0 and itemsets <= limit:
+            count = count_subsets(walk, shape.optional, size, slack, limit)
+            itemsets += count
+            items += count * (shape.fixed + size)
+    return itemsets, items
+
+
+@inlined
+def lengths_matter(walk: Walk, shape: Shape, threshold: int) -> bool:
+    """Whether some subset reaches the threshold and is ruled out only by its size."""
+    shorter, longer = min(shape.fewest - 1, shape.gaining), max(shape.most + 1, shape.gaining)
+    return bool(
+        (shorter >= 0 and shape.utility + walk.sums[shorter] >= threshold)
+        or (longer <= shape.optional and shape.utility + walk.sums[longer] >= threshold)
+    )
+
+
+@helper
+def count_by_sums(walk: Walk, optional: int, slack: int, limit: int) -> int:
+    """How many subsets of any size are at most `slack` below the best: a knapsack recurrence of `SUMS` steps an item.
+
+    With more slack than that, utilities are rounded against the subsets, and the count is a lower bound.
+    """
+    ways, unit = walk.ways, slack // SUMS + 1
+    most = slack // unit
+    for fall in range(most + 1):
+        ways[fall] = 1  # how many subsets of the items so far fall by at most this much
+    for place in range(optional - 1, -1, -1):
+        if ways[most] > limit or walk.halt[0]:
+            break
+        cost = -(abs(walk.gains[place]) // -unit)
+        fall = most
+        while fall >= cost:
+            ways[fall] = min(ways[fall] + ways[fall - cost], SATURATED)
+            fall -= 1
+    count: int = ways[most]
+    return count
+
+
+@kernel
+def count_itemsets(families: Ints, goal: Goal, walk: Walk, limit: int, with_items: bool) -> tuple[int, int]:
+    """How many itemsets meet the goal and, if `with_items`, how many items they hold. Stops soon past `limit`."""
+    end, families, walk = len(families), raw(families), raw(walk)
+    at = itemsets = items = 0
+    while at < end and itemsets <= limit and not walk.halt[0]:
+        shape = prepare(families, at, goal, walk)
+        at += family_size(shape.fixed, shape.optional)
+        slack, patience = shape.utility + walk.sums[shape.gaining] - goal.threshold, limit
+        if shape.optional >= _FEWEST_FOR_SUMS and slack >= 0 and not lengths_matter(walk, shape, goal.threshold):
+            patience = min(shape.optional * min(slack + 1, SUMS) // 4, limit)  # walk only while that is the cheaper way
+        while True:
+            count, held = count_by_walking(walk, shape, goal.threshold, patience)
+            if count <= patience or count > limit:
+                break
+            count, patience = count_by_sums(walk, shape.optional, slack, limit), limit
+            if count > limit or (slack < SUMS and not with_items):
+                break
+        itemsets += count
+        items += held
+    return itemsets, items

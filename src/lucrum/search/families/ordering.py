@@ -1,0 +1,202 @@
+"""The documented order: utility descending, then shorter first, then by the ascending lists of codes.
+
+NumPy's vectorised sort orders one 64-bit key an itemset, which holds as much of that as fits. The itemsets whose keys
+tie are then compared in full.
+"""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from lucrum.core.arrays import Found, Ints, offsets_of
+from lucrum.core.threads import run_all
+from lucrum.jit.decorators import inlined, kernel
+from lucrum.jit.intrinsics import prefetch, raw
+from lucrum.search.constraints import LOWEST
+
+_PIECE = 2**15
+_AHEAD = 16
+
+
+class KeyLayout(NamedTuple):
+    """A key is, from its high end: the distance from the best utility, the length, some codes, and the index."""
+
+    best: int
+    dropped_bits: int  # of the distance, if even that does not fit
+    shortest: int
+    length_bits: int
+    skipped: int  # leading codes that all the itemsets share
+    code_bits: int
+    codes: int
+    index_bits: int
+
+
+@kernel
+def _extremes(found: Found, keys: Ints, mask: int) -> tuple[int, int, int, int, int]:
+    """The greatest utility, negated utility, length, negated length and code."""
+    count, found, keys = len(keys), raw(found), raw(keys)
+    best = minus_worst = longest = minus_shortest = last_code = LOWEST
+    for at in range(count):
+        index = keys[at] & mask
+        utility, length = found.utilities[index], found.offsets[index + 1] - found.offsets[index]
+        best, minus_worst = max(best, utility), max(minus_worst, -utility)
+        longest, minus_shortest = max(longest, length), max(minus_shortest, -length)
+        last_code = max(last_code, found.items[found.offsets[index + 1] - 1] + 0)
+    return best, minus_worst, longest, minus_shortest, last_code
+
+
+@kernel
+def _make_keys(found: Found, keys: Ints, layout: KeyLayout) -> None:
+    """Put new keys in place of old ones, of which only the index is read."""
+    count, found, keys = len(keys), raw(found), raw(keys)
+    for at in range(count):
+        index = keys[at] & ((1 << layout.index_bits) - 1)
+        first = found.offsets[index]
+        length = found.offsets[index + 1] - first
+        key = (layout.best - found.utilities[index]) >> layout.dropped_bits
+        if layout.length_bits:
+            key = key << layout.length_bits | length - layout.shortest
+        for place in range(layout.skipped, layout.skipped + layout.codes):
+            key = key << layout.code_bits | found.items[first + min(place, length - 1)]
+        keys[at] = key << layout.index_bits | index
+
+
+@inlined
+def _precedes(found: Found, left: int, right: int) -> bool:
+    if found.utilities[left] != found.utilities[right]:
+        return bool(found.utilities[left] > found.utilities[right])
+    at, other = found.offsets[left], found.offsets[right]
+    end, longer = found.offsets[left + 1], found.offsets[right + 1] - other - (found.offsets[left + 1] - at)
+    if longer:
+        return bool(longer > 0)
+    while at < end - 1 and found.items[at] == found.items[other]:
+        at, other = at + 1, other + 1
+    return bool(found.items[at] < found.items[other])
+
+
+@kernel
+def _settle_ties(found: Found, keys: Ints, begin: int, end: int, index_bits: int) -> None:
+    """Turn sorted keys into indices, and Shellsort each run of equal keys."""
+    found, keys, mask = raw(found), raw(keys), (1 << index_bits) - 1
+    while begin < end:
+        stop, key = begin, keys[begin] >> index_bits
+        while stop < end and keys[stop] >> index_bits == key:
+            if stop + _AHEAD < end:
+                prefetch(found.offsets, keys[stop + _AHEAD] & mask)
+                prefetch(found.utilities, keys[stop + _AHEAD] & mask)
+                prefetch(found.items, found.offsets[keys[stop + _AHEAD // 2] & mask])
+            keys[stop] &= mask
+            stop += 1
+        gap = 1
+        while 9 * gap < stop - begin:
+            gap = 3 * gap + 1
+        while gap:
+            for at in range(begin + gap, stop):
+                index, to = keys[at], at
+                while to - gap >= begin and _precedes(found, index, keys[to - gap]):
+                    keys[to] = keys[to - gap]
+                    to -= gap
+                keys[to] = index
+            gap //= 3
+        begin = stop
+
+
+@kernel
+def _count_items(found: Found, chosen: Ints, begin: int, end: int) -> int:
+    items, found, chosen = 0, raw(found), raw(chosen)
+    for at in range(begin, end):
+        items += found.offsets[chosen[at] + 1] - found.offsets[chosen[at]]
+    return items
+
+
+@kernel
+def _copy_itemsets(found: Found, chosen: Ints, begin: int, end: int, target: Found, to: int) -> None:
+    found, chosen, target = raw(found), raw(chosen), raw(target)
+    for at in range(begin, end):
+        if at + _AHEAD < end:
+            prefetch(found.offsets, chosen[at + _AHEAD])
+            prefetch(found.utilities, chosen[at + _AHEAD])
+            prefetch(found.supports, chosen[at + _AHEAD])
+            prefetch(found.items, found.offsets[chosen[at + _AHEAD // 2]])
+        index = chosen[at]
+        for cell in range(found.offsets[index], found.offsets[index + 1]):
+            target.items[to] = found.items[cell]
+            to += 1
+        target.offsets[at + 1] = to
+        target.utilities[at], target.supports[at] = found.utilities[index], found.supports[index]
+
+
+def _spans(count: int) -> list[tuple[int, int]]:
+    return [(begin, min(begin + _PIECE, count)) for begin in range(0, count, _PIECE)]
+
+
+def take(found: Found, chosen: Ints, threads: int = 1) -> Found:
+    """The itemsets at the given indices."""
+    spans = _spans(len(chosen))
+    starts = offsets_of(np.array(run_all(lambda span: _count_items(found, chosen, *span), spans, threads), np.int64))
+    offsets, items = np.empty(len(chosen) + 1, np.int64), np.empty(starts[-1], found.items.dtype)
+    offsets[0] = 0
+    target = Found(offsets, items, np.empty_like(chosen), np.empty_like(chosen))
+    run_all(lambda at: _copy_itemsets(found, chosen, *spans[at], target, starts[at]), range(len(spans)), threads)
+    return target
+
+
+def join(pieces: list[Found]) -> Found:
+    if len(pieces) == 1:
+        return pieces[0]
+    offsets = offsets_of(np.concatenate([np.diff(piece.offsets) for piece in pieces]))
+    return Found(offsets, *(np.concatenate(arrays) for arrays in list(zip(*pieces, strict=True))[1:]))
+
+
+def _key_layout(found: Found, pieces: list[Ints], skipped: int, threads: int) -> KeyLayout:
+    index_bits = len(found.utilities).bit_length()
+    extremes = run_all(lambda keys: _extremes(found, keys, (1 << index_bits) - 1), pieces, threads)
+    best, minus_worst, longest, minus_shortest, last_code = np.max(extremes, axis=0).tolist()
+    length_bits, code_bits = (longest + minus_shortest).bit_length(), max(last_code.bit_length(), 1)
+    spare = 63 - index_bits - (best + minus_worst).bit_length()
+    if spare < length_bits:
+        return KeyLayout(best, max(-spare, 0), 0, 0, skipped, 0, 0, index_bits)
+    codes = min((spare - length_bits) // code_bits, longest - skipped)
+    return KeyLayout(best, 0, -minus_shortest, length_bits, skipped, code_bits, codes, index_bits)
+
+
+def _sort(keys: Ints, threads: int) -> None:
+    if threads == 1 or len(keys) < 8 * _PIECE:
+        keys.sort()
+    else:
+        keys.partition(len(keys) // 2)
+        run_all(lambda half: _sort(half, (threads + 1) // 2), np.split(keys, [len(keys) // 2]), 2)
+
+
+def _arrange(found: Found, keys: Ints, skipped: int, threads: int) -> list[tuple[Ints, int]]:
+    """Turn keys into indices in order, but for the long runs of ties, which are given back for keys of their own."""
+    pieces = [keys[begin:end] for begin, end in _spans(len(keys))]
+    layout = _key_layout(found, pieces, skipped, threads)
+    run_all(lambda piece: _make_keys(found, piece, layout), pieces, threads)
+    _sort(keys, threads)
+    mask = (1 << layout.index_bits) - 1
+    starts = np.searchsorted(keys, keys[::_PIECE] & ~mask)
+    stops = np.searchsorted(keys, keys[::_PIECE] | mask, side="right")
+    long = {(start, stop) for start, stop in zip(starts.tolist(), stops.tolist(), strict=True) if stop - start > _PIECE}
+    if long == {(0, len(keys))} and not layout.codes:  # they are all the same itemset
+        keys &= mask
+        return []
+    edges = sorted({*starts.tolist(), *(stop for _, stop in long), len(keys)})
+    short = [span for span in pairwise(edges) if span not in long]
+    run_all(lambda span: _settle_ties(found, keys, *span, layout.index_bits), short, threads)
+    return [(keys[start:stop], skipped + layout.codes) for start, stop in long]
+
+
+def order_of(found: Found, threads: int) -> Ints:
+    """The indices of the itemsets, in the documented order."""
+    order = np.arange(len(found.utilities))
+    runs = [(order, 0)] if len(order) else []
+    while runs:
+        runs += _arrange(found, *runs.pop(), threads)
+    return order
+
+
+def in_order(found: Found, threads: int = 1, top: int | None = None) -> Found:
+    """The itemsets in the documented order, or the first `top` of them."""
+    return take(found, order_of(found, threads)[:top], threads)

@@ -1,0 +1,70 @@
+"""The walk through a family's subsets, which `counting.py` and `listing.py` take.
+
+The optional items are sorted best first. Of the subsets of one size, the first items are then the best, and each of
+the others comes from a better one by moving a single item to a later place: first the last item, then the one before
+it, never past its successor. A depth-first walk over those moves meets each subset once, and can turn back at the
+first that falls short. It replaces the second paper's `mine_single_trans`, whose sliding window skips subsets.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lucrum.core.arrays import Ints
+from lucrum.jit.decorators import inlined
+from lucrum.search.constraints import Goal
+from lucrum.search.families.layout import FIXED_COUNT, HEAD, OPTIONAL_COUNT, SUPPORT, UTILITY
+from lucrum.search.pairs import sort_pairs
+
+SUMS = 2**22
+"""How many sums of utility `counting.py` tells apart."""
+
+
+class Walk(NamedTuple):
+    """One thread's scratch, and the flag that ends its work early."""
+
+    halt: Ints
+    gains: Ints  # the optional utilities, best first
+    sums: Ints  # sums[n] is the sum of gains[:n]
+    places: Ints  # places[n] is where the nth chosen item is now, from 1
+    slacks: Ints  # slacks[n] is the utility to spare before the nth chosen item moves
+    by_code: Ints  # (minus code, optional place or -1) for all the family's items, in code order
+    bit_of: Ints  # each optional item's place in `by_code`
+    members: Ints  # a bit for each place in `by_code`
+    ways: Ints  # `SUMS` numbers
+
+
+def new_walk(longest: int, halt: Ints) -> Walk:
+    """Scratch for families of up to `longest` items."""
+    return Walk._make([halt, *np.zeros((7, 2 * longest + 16), np.int64), np.empty(SUMS, np.int64)])
+
+
+class Shape(NamedTuple):
+    """A family that is ready to walk."""
+
+    utility: int
+    support: int
+    fixed: int
+    optional: int
+    fewest: int  # sizes of optional subsets that the lengths allow
+    most: int
+    gaining: int  # how many optional items have a positive utility
+    harmless: int  # how many have no negative one
+
+
+@inlined
+def prepare(families: Ints, at: int, goal: Goal, walk: Walk) -> Shape:
+    fixed, optional = families[at + FIXED_COUNT], families[at + OPTIONAL_COUNT]
+    pairs = at + HEAD + fixed
+    if optional > 1:
+        sort_pairs(families, pairs, optional)
+    total = gaining = harmless = 0
+    for place in range(optional):
+        gain = families[pairs + 2 * place]
+        total += gain
+        gaining += gain > 0
+        harmless += gain >= 0
+        walk.gains[place], walk.sums[place + 1] = gain, total
+    fewest = max(goal.min_length - fixed, optional if goal.closed else 0)
+    most = min(goal.max_length - fixed, optional)
+    return Shape(families[at + UTILITY], families[at + SUPPORT], fixed, optional, fewest, most, gaining, harmless)

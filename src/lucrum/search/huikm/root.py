@@ -1,0 +1,202 @@
+"""HUIKM's first tree, built from the transactions in pieces, side by side (Algorithm 2, CreateGTree)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lucrum.core.arrays import Ints, Rows, cut_evenly, offsets_of
+from lucrum.core.threads import run_all
+from lucrum.errors import LimitError
+from lucrum.jit.decorators import inlined, kernel
+from lucrum.jit.intrinsics import lowest_bit, raw
+from lucrum.search.bounds import MOST_RANKED, best_gains
+from lucrum.search.constraints import LOWEST, Goal
+from lucrum.search.huikm.tree import (
+    BOUND,
+    CODE,
+    END,
+    ENTRY,
+    FIRST,
+    PRUNED,
+    ROW_HEAD,
+    Branching,
+    Tree,
+    link_buckets,
+    measure_buckets,
+    push_up,
+    write_head,
+)
+from lucrum.search.problem import Problem
+
+DROPPED, REQUIRED = -1, -2  # in place of a rank
+MAX_CELLS = 2**31 - 1  # links are 32 bits wide, and merged rows can double the cells
+_FEWEST_PIECE_CELLS, _MOST_PIECE_CELLS = 2**16, 2**22
+
+
+@kernel
+def _tally_items(rows: Rows, begin: int, end: int, goal: Goal, bounds: Ints, supports: Ints, best: Ints) -> None:
+    """Add up each item's TWUK (Definition 11) and support, over the rows that are long enough."""
+    rows, bounds, supports, best = raw(rows), raw(bounds), raw(supports), raw(best)
+    for row in range(begin, end):
+        first, stop = rows.offsets[row], rows.offsets[row + 1]
+        if stop - first < goal.min_length:
+            continue
+        gain, least = best_gains(rows.utilities, first, stop, goal.max_length, best)
+        # An item can spoil the closedness of an itemset that it is no part of, so there the whole row's bound counts.
+        cap = LOWEST if goal.closed else least
+        for cell in range(first, stop):
+            item = rows.items[cell]
+            bounds[item] += max(gain + (min(rows.utilities[cell], cap) - cap), 0)
+            supports[item] += 1
+
+
+class _Sorter(NamedTuple):
+    """Sorts a row by marking its ranks in a bitmap, with a second bitmap of the words in use."""
+
+    ranks: Ints
+    words: Ints
+    summary: Ints
+    summary_size: int
+    utilities: Ints  # by rank
+
+
+@inlined
+def _write_sorted(sorter: _Sorter, tree: Tree, to: int) -> int:
+    for group in range(sorter.summary_size):
+        used, sorter.summary[group] = sorter.summary[group], 0
+        while used:
+            word = 64 * group + lowest_bit(used)
+            used &= used - 1
+            bits, sorter.words[word] = sorter.words[word], 0
+            while bits:
+                rank = 64 * word + lowest_bit(bits)
+                bits &= bits - 1
+                tree.items[to], tree.utilities[to] = rank, sorter.utilities[rank]
+                to += 1
+    return to
+
+
+@kernel
+def _rank_rows(rows: Rows, begin: int, end: int, sorter: _Sorter, needed: int, tree: Tree, to: int) -> int:
+    rows, sorter, tree = raw(rows), raw(sorter), raw(tree)
+    for row in range(begin, end):
+        base = 0
+        for cell in range(rows.offsets[row], rows.offsets[row + 1]):
+            rank = sorter.ranks[rows.items[cell]]
+            if rank >= 0:
+                sorter.words[rank >> 6] |= 1 << (rank & 63)
+                sorter.summary[rank >> 12] |= 1 << (rank >> 6 & 63)
+                sorter.utilities[rank] = rows.utilities[cell]
+            elif rank == REQUIRED:
+                base += rows.utilities[cell]
+        length = _write_sorted(sorter, tree, to + ROW_HEAD) - to - ROW_HEAD
+        if length > needed:
+            write_head(tree, to, length, base, 1)
+            to += ROW_HEAD + length
+    return to
+
+
+@kernel
+def _push_up(tree: Tree, begin: int, end: int, with_tails: bool, work: Ints, ends: Ints, seen: Ints) -> int:
+    return push_up(raw(tree), begin, end, with_tails, raw(work), raw(ends), raw(seen))
+
+
+@kernel
+def _measure_buckets(tree: Tree, begin: int, end: int, branching: Branching, best: Ints) -> None:
+    measure_buckets(raw(tree), begin, end, branching, raw(best))
+
+
+@kernel
+def _link_buckets(tree: Tree, begin: int, end: int, branching: Branching) -> None:
+    link_buckets(raw(tree), begin, end, branching)
+
+
+def _pieces(problem: Problem, threads: int) -> list[range]:
+    """Few enough to merge well and to keep a table of the items each; small enough to answer Ctrl-C."""
+    cells = len(problem.rows.items)
+    wanted = max(min(threads, cells // _FEWEST_PIECE_CELLS), -(cells // -(_MOST_PIECE_CELLS * threads)) * threads)
+    if cells < 2 * _FEWEST_PIECE_CELLS:
+        wanted = 1
+    return cut_evenly(problem.rows.offsets, max(1, min(wanted, cells // (2 * problem.item_count + 1))))
+
+
+def tally_items(problem: Problem, threads: int, goal: Goal) -> Ints:
+    """Each item's TWUK and its support, as two rows. Tallies of disjoint sets of transactions add up."""
+
+    def tally(piece: range) -> Ints:
+        tallies = np.zeros((2, problem.item_count), np.int64)
+        _tally_items(
+            problem.rows, piece.start, piece.stop, goal, tallies[0], tallies[1], np.empty(MOST_RANKED, np.int64)
+        )
+        return tallies
+
+    return sum(run_all(tally, _pieces(problem, threads), threads), np.zeros((2, problem.item_count), np.int64))
+
+
+def header_order(tallies: Ints, goal: Goal, required: Ints) -> Ints:
+    """The codes of the promising items (Definition 12), commonest first, so that paths share long prefixes."""
+    bounds, supports = tallies
+    promising = (bounds >= goal.threshold) & (supports >= goal.min_support)
+    promising[required] = False
+    codes = np.flatnonzero(promising)
+    return codes[np.argsort(-supports[codes], kind="stable")]
+
+
+def ranks_of(order: Ints, item_count: int) -> Ints:
+    ranks = np.full(item_count, DROPPED, np.int32)
+    ranks[order] = np.arange(len(order))
+    return ranks
+
+
+def empty_tree(cells: int) -> Tree:
+    return Tree(np.empty(cells, np.uint32), np.empty(cells, np.int64), np.empty(0, np.uint32), np.empty(0, np.int64))
+
+
+def rank_rows(rows: Rows, piece: range, ranks: Ints, size: int, needed: int, tree: Tree, to: int) -> int:
+    """Copy rows into the tree at `to`, by ascending rank, without those of `needed` items or fewer. Gives the end."""
+    words, summary = np.zeros((2, size // 64 + 1), np.int64)
+    sorter = _Sorter(ranks, words, summary, (size >> 12) + 1, np.empty(size, np.int64))
+    return _rank_rows(rows, piece.start, piece.stop, sorter, needed, tree, to)
+
+
+def plant(problem: Problem, goal: Goal, order: Ints, wanted: range, threads: int) -> Tree:
+    """The tree of the items in `order`, with buckets for the promising ones among the `wanted` ranks."""
+    rows, size, fixed = problem.rows, len(order), len(problem.required)
+    cells = len(rows.items) + ROW_HEAD * len(rows.offsets)
+    if cells > MAX_CELLS:
+        raise LimitError("one machine mines up to 2 billion items and transactions; pass a Dask `client` for more")
+    ranks = ranks_of(order, problem.item_count)
+    ranks[problem.required] = REQUIRED
+    branching = Branching(0, 0, size, goal.max_length - fixed - 1, max(goal.min_length - fixed - 1, 0))
+    pieces = _pieces(problem, threads)
+    headers = np.zeros((len(pieces), size, ENTRY), np.int64)
+    # Pages that merged rows do not need are never touched, and so take no memory.
+    tree = empty_tree(2 * cells)._replace(header=headers.ravel())
+
+    def grow(index: int) -> tuple[int, int, Branching]:
+        piece, own = pieces[index], branching._replace(header=index * size * ENTRY)
+        begin = 2 * (int(rows.offsets[piece.start]) + ROW_HEAD * piece.start)
+        end = rank_rows(rows, piece, ranks, size, branching.needed, tree, begin)
+        ends, seen = np.zeros((2, size + 2), np.int64)
+        end = _push_up(tree, begin, end, goal.closed, np.empty(5 * len(piece), np.int64), ends, seen)
+        _measure_buckets(tree, begin, end, own, np.empty(MOST_RANKED, np.int64))
+        return begin, end, own
+
+    grown = run_all(grow, range(len(pieces)), threads)
+    header = _lay_out_buckets(headers, goal.threshold, wanted)
+    header[:, CODE] = order
+    tree = tree._replace(links=np.empty(header[:, END].max(initial=0), np.uint32))
+    run_all(lambda span: _link_buckets(tree, *span), grown, threads)
+    return tree._replace(header=header.ravel())
+
+
+def _lay_out_buckets(headers: Ints, threshold: int, wanted: range) -> Ints:
+    """Join the pieces' header tables, and point each piece's END at its own part of each bucket."""
+    header: Ints = headers.sum(axis=0)
+    kept = header[:, BOUND] >= threshold
+    kept[: wanted.start] = kept[wanted.stop :] = False
+    offsets = offsets_of(header[:, END] * kept)
+    header[:, FIRST], header[:, END] = offsets[:-1], offsets[1:]
+    sizes = headers[:, :, END]
+    sizes[:] = np.where(kept, offsets[:-1] + np.cumsum(sizes, axis=0) - sizes, PRUNED)
+    return header

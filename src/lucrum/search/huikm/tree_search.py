@@ -1,0 +1,143 @@
+"""Driving the kernels: searches through the root's buckets that can pause, grow and split."""
+
+from typing import Self
+
+import numpy as np
+
+from lucrum.core.arrays import Ints
+from lucrum.search.backend import Shard
+from lucrum.search.bounds import MOST_RANKED
+from lucrum.search.constraints import Goal
+from lucrum.search.families.collectors import Collector
+from lucrum.search.huikm import dense, sparse
+from lucrum.search.huikm.root import plant
+from lucrum.search.huikm.stack import DENSE_FRAME, SPARSE_FRAME, STATE, Scratch, Stack
+from lucrum.search.huikm.tree import BOUND, END, ENTRY, FIRST, Tree
+from lucrum.search.pausing import resume
+from lucrum.search.problem import Problem
+from lucrum.search.scheduler import Crew
+
+_TREE_ROOM = 2**16
+_LANE_BITS = np.int64(1) << np.arange(dense.WIDEST)
+
+
+def find(problem: Problem, crew: Crew, collector: Collector, goal: Goal, shard: Shard) -> None:
+    """Collect the shard's itemsets. The goal's `min_length` is above the number of required items."""
+    root, longest = plant(problem, goal, shard.order, shard.wanted, crew.threads), problem.longest
+    if collector.raises_threshold and len(root.links):
+        # A huge basket can hold the whole top N. Its last item then gives that at once, where rank order would
+        # improve on it with each of its items in turn. A bucket of one or two rows is cheap at any threshold.
+        header = root.header.reshape(-1, ENTRY)
+        sizes = header[:, END] - header[:, FIRST]
+        first = int(np.argmax(header[:, BOUND] * ((sizes > 0) & (sizes <= 2))))
+        if 0 < sizes[first] <= 2:
+            crew.run([TreeSearch(root, longest, problem.required, range(first, first + 1))], goal, collector)
+            header[first, END] = header[first, FIRST]
+    shares = [shard.wanted[first :: crew.threads] for first in range(min(crew.threads, len(shard.wanted)))]
+    crew.run([TreeSearch(root, longest, problem.required, ranks) for ranks in shares], goal, collector)
+
+
+def _aligned(size: int) -> Ints:
+    """Cells that start on a cache line, so that no vector of a dense row straddles two."""
+    cells = np.empty(size + 8, np.int64)
+    skip = -cells.ctypes.data % 64 // 8
+    return cells[skip : skip + size]
+
+
+class TreeSearch:
+    """A depth-first search through some of the root's buckets."""
+
+    def __init__(self, root: Tree, longest: int, required: Ints, ranks: range) -> None:
+        self._root, self._longest = root, longest
+        size = len(root.header) // ENTRY + 2
+        self._stack = Stack(
+            state=np.zeros(1, STATE),
+            sparse_frames=np.zeros(longest + 2, SPARSE_FRAME),
+            dense_frames=np.zeros(dense.WIDEST + 2, DENSE_FRAME),
+            tree=Tree(*(array[:0] for array in root)),
+            path=np.concatenate([required, np.zeros(longest + 2, np.int64)]),
+            lane_codes=np.zeros(dense.WIDEST, np.int64),
+            families=np.empty(0, np.int64),
+        )
+        tallies = _aligned(sparse.TALLY * size)
+        tallies[:] = 0
+        self._scratch = Scratch(
+            tallies=tallies,
+            ends=np.zeros(size, np.int64),
+            seen=np.empty(size, np.int64),
+            pairs=np.empty(2 * size, np.int64),
+            best=np.empty(MOST_RANKED, np.int64),
+            rows=np.empty(0, np.int64),
+            columns=_aligned(dense.WIDEST),
+            bounds=_aligned(dense.WIDEST),
+            supports=_aligned(dense.WIDEST),
+        )
+        self._state = self._stack.state[0]
+        self._state["sparse_depth"] = 1
+        self._stack.sparse_frames[0] = (len(required), 0, 0, ranks.start, ranks.stop, ranks.step)
+        self._adopt_tree(self._stack.tree, 0, _TREE_ROOM)
+
+    @property
+    def finished(self) -> bool:
+        return not self._state["sparse_depth"]
+
+    def advance(self, goal: Goal, effort: int) -> Ints:
+        state = self._state
+        if state["cells_needed"] > state["cells_room"]:
+            self._adopt_tree(self._stack.tree, int(self._frames()[-1]["end"]), 2 * int(state["cells_needed"]))
+        self._stack = self._stack._replace(families=resume(state, self._stack.families, effort))
+        sparse.search(self._root, self._stack, self._scratch, goal)
+        return self._stack.families[: state["families_end"]]
+
+    def split(self) -> Self | None:
+        """Share the buckets of the shallowest frame that has any left, by turns."""
+        frames = self._frames()
+        for depth, frame in enumerate(frames):
+            kept = depth == len(frames) - 1  # a search that gave away its last bucket could get it back, for ever
+            if frame.dtype == SPARSE_FRAME:
+                if frame["next"] + kept * frame["step"] < frame["stop"]:
+                    other = self._copy_up_to(depth)
+                    other._frames()[-1]["step"] *= 2
+                    frame["next"] += frame["step"]
+                    frame["step"] *= 2
+                    return other
+            elif frame["filled"] and len(own := _LANE_BITS[frame["own"] & frame["branching"] & _LANE_BITS != 0]) > kept:
+                other = self._copy_up_to(depth)
+                other._frames()[-1]["own"] = given = own[::-2].sum()
+                frame["own"] &= ~given
+                return other
+        return None
+
+    def left(self) -> float:
+        frame, firsts = self._stack.sparse_frames[0], self._root.header[FIRST::ENTRY]
+        if frame["next"] >= frame["stop"]:
+            return 0.0
+        # Later buckets have longer paths: work is taken to grow with the square of the links passed.
+        return float((1 - (firsts[frame["next"]] / max(len(self._root.links), 1)) ** 2) / frame["step"])
+
+    def _frames(self) -> list[np.void]:
+        stack, state = self._stack, self._state
+        return [*stack.sparse_frames[: state["sparse_depth"]], *stack.dense_frames[: state["dense_depth"]]]
+
+    def _copy_up_to(self, depth: int) -> Self:
+        """A search with this one's frames up to `depth`. Those before it have no buckets left."""
+        other = type(self)(self._root, self._longest, self._stack.path[:0], range(0))
+        for name in ("sparse_frames", "dense_frames", "path", "lane_codes"):
+            target = getattr(other._stack, name)
+            target[:] = getattr(self._stack, name)[: len(target)]
+        other._state["sparse_depth"] = min(depth + 1, self._state["sparse_depth"])
+        other._state["dense_depth"] = depth + 1 - other._state["sparse_depth"]
+        used = int(other._frames()[-1]["end"])
+        other._adopt_tree(self._stack.tree, used, 2 * used + _TREE_ROOM)
+        return other
+
+    def _adopt_tree(self, source: Tree, used: int, room: int) -> None:
+        """Move to new arrays of `room` cells, starting with the first `used` of `source`."""
+        tree = Tree(np.empty(room, np.uint32), _aligned(room), np.empty(room, np.uint32), np.empty(room, np.int64))
+        sparse_used = self._stack.sparse_frames[self._state["sparse_depth"] - 1]["end"]
+        for target, array in zip(tree, source, strict=True):
+            size = used if target is tree.utilities else sparse_used
+            target[:size] = array[:size]
+        self._stack = self._stack._replace(tree=tree)
+        self._scratch = self._scratch._replace(rows=np.empty(2 * room, np.int64))
+        self._state["cells_room"] = room

@@ -1,0 +1,31 @@
+"""Sorting inside a kernel, without allocating."""
+
+from lucrum.core.arrays import Ints
+from lucrum.jit.decorators import helper
+
+
+@helper
+def sort_pairs(pairs: Ints, begin: int, count: int) -> None:
+    """Sort the (key, value) pairs laid flat from `pairs[begin]`: keys descending, then values ascending.
+
+    Shellsort, which for the few pairs of most calls is a plain insertion sort.
+    """
+    gap = 1
+    while 9 * gap < count - 8:
+        gap = 3 * gap + 1
+    end = begin + 2 * count
+    while gap:
+        step = 2 * gap
+        at = begin + step
+        while at < end:
+            key, value = pairs[at], pairs[at + 1]
+            to = at
+            while to - step >= begin:
+                other = pairs[to - step]
+                if other > key or (other == key and pairs[to - step + 1] < value):
+                    break
+                pairs[to], pairs[to + 1] = other, pairs[to - step + 1]
+                to -= step
+            pairs[to], pairs[to + 1] = key, value
+            at += 2
+        gap //= 3
