@@ -10,12 +10,12 @@ from distributed import LocalCluster
 
 import lucrum
 from benchmarks.bench import LUCRUM, QUEST, Bench, Process, flags, process, seconds, table, warm_up
-from lucrum.search.constraints import Goal
+from lucrum.search.constraints import Constraints
 from lucrum.search.families.collectors import Counter, Limit
 from lucrum.search.huikm import tree_search as search
 from lucrum.search.huikm.root import header_order, tally_items
 from lucrum.search.problem import Problem
-from lucrum.search.scheduler import Crew
+from lucrum.search.scheduler import Scheduler
 from lucrum.search.sharding import cut_ranks, rows_by_shard
 
 BILLION = 10**9
@@ -70,16 +70,18 @@ def _runs(bench: Bench) -> Iterator[list[Any]]:
 def _shards() -> Iterator[list[Any]]:
     dataset = lucrum.generate(transactions=100_000, **QUEST).dataset
     problem = Problem(dataset.rows, len(dataset.catalog), np.empty(0, np.int64))
-    goal = Goal(threshold=int(0.0058 * dataset.gains), min_length=6)
-    tallies, whole = tally_items(problem, 1, goal), sum(array.nbytes for array in dataset.rows)
+    constraints = Constraints(threshold=int(0.0058 * dataset.gains), min_length=6)
+    tallies, whole = tally_items(problem, 1, constraints), sum(array.nbytes for array in dataset.rows)
     for count in (8, 64, 512):
         sharding = cut_ranks(
-            header_order(tallies, goal, problem.required), tallies[1], problem.row_count, False, count, BILLION
+            header_order(tallies, constraints, problem.required), tallies[1], problem.row_count, False, count, BILLION
         )
         sizes, times = [], []
-        for shard, rows in rows_by_shard(problem, goal, sharding):
+        for shard, rows in rows_by_shard(problem, constraints, sharding):
             counter, started = Counter(problem.item_count, problem.longest, Limit(BILLION, 0)), time.perf_counter()
-            search.find(problem._replace(rows=rows), Crew(1, lambda *_: None), counter, goal, sharding.shard(shard))
+            search.find(
+                problem._replace(rows=rows), Scheduler(1, lambda *_: None), counter, constraints, sharding.shard(shard)
+            )
             times.append(time.perf_counter() - started)
             sizes.append(sum(array.nbytes for array in rows))
         a_row = sum(sizes) / problem.row_count

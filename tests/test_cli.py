@@ -179,8 +179,8 @@ def test_a_terminal_gets_wrapped_lines_and_a_count_of_the_rest():
     with subprocess.Popen([*COMMAND, "mine", "basket.txt", "--min-utility", "1"], stdout=terminal):
         os.close(terminal)
         with os.fdopen(screen, "rb", buffering=0) as stream, suppress(OSError):  # Linux ends a terminal with an error
-            while piece := stream.read(4096):
-                output += piece
+            while chunk := stream.read(4096):
+                output += chunk
     _, first, second, *rest = output.decode().splitlines()
     assert max(map(len, [first, second, *rest])) <= 70
     assert first.endswith(" +")

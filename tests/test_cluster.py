@@ -37,7 +37,7 @@ def client():
 
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
-    monkeypatch.setattr(rows_module, "_PIECE_CELLS", 100)
+    monkeypatch.setattr(rows_module, "_CHUNK_CELLS", 100)
     monkeypatch.setattr(loading, "_TEXT_BYTES_A_PART", 2000)
     monkeypatch.setattr(loading, "_LINES_A_PART", 200)
     monkeypatch.setitem(loading._TABLE_BYTES_A_PART, "parquet", 1000)
@@ -75,7 +75,7 @@ def test_maximal_rows(client, query):
 
 
 def test_ties_at_a_raised_threshold(client, monkeypatch):
-    monkeypatch.setattr(rows_module, "_PIECE_CELLS", 1000)
+    monkeypatch.setattr(rows_module, "_CHUNK_CELLS", 1000)
     rows = [dict.fromkeys(range(first, first + 4), 10) for first in range(0, 800, 4)] * 4
     query = {"top": 20, "min_utility": 100}
     method = {"algorithm": "hybrid", "split_length": 3, "partition_size": 50}
@@ -89,7 +89,7 @@ def test_an_order_in_several_files_of_several_formats(client, tmp_path):
     (tmp_path / "c.csv.gz").write_bytes(gzip.compress(lines[500:].write_csv().encode()))
     spread, local = lucrum.read(tmp_path, client=client), lucrum.read(tmp_path)
     assert len(spread.dataset.rows.items) == 0
-    assert len(spread.dataset.elsewhere.futures) > 2
+    assert len(spread.dataset.distributed.futures) > 2
     assert str(spread.describe()) == str(local.describe())
     same_answers(spread, local)
 
@@ -98,7 +98,7 @@ def test_spmf_files_are_cut(client, tmp_path):
     local = lucrum.generate(transactions=200, length=6, items=40, seed=2)
     local.write(tmp_path / "data.txt")
     spread = lucrum.read(tmp_path / "data.txt", client=client)
-    assert len(spread.dataset.elsewhere.futures) > 2
+    assert len(spread.dataset.distributed.futures) > 2
     same_answers(spread, lucrum.read(tmp_path / "data.txt"))
     spread.write(tmp_path / "again.txt")
     same_answers(lucrum.read(tmp_path / "again.txt"), spread)
@@ -119,7 +119,7 @@ def test_shares_of_a_csv_file_hold_each_row_once(tmp_path, monkeypatch):
     notes = ["plain" * 9] * 30_000 + ['"two\nlines, of note"'] * 30_000
     path.write_text("order,item,profit,note\n" + "".join(f"{n},a,1,{note}\n" for n, note in enumerate(notes)))
     tables = [open_table(path, ReadOptions(), Share(number, 3)) for number in range(3)]
-    shares = [[int(n) for piece in table.pieces(["order"]) for n in piece.cells["order"]] for table in tables]
+    shares = [[int(n) for chunk in table.chunks(["order"]) for n in chunk.cells["order"]] for table in tables]
     assert all(shares)
     assert sorted(n for share in shares for n in share) == list(range(len(notes)))
 

@@ -9,7 +9,7 @@ from random_cases import ALGORITHMS, mined, random_method, random_query, random_
 import lucrum
 from lucrum.core import rows as rows_module
 from lucrum.search import pausing
-from lucrum.search import scheduler as crew
+from lucrum.search import scheduler as scheduler
 from lucrum.search.families import ordering
 from lucrum.search.huikm import root
 from lucrum.search.huikm import tree_search as huikm
@@ -35,15 +35,15 @@ def test_random_queries(algorithm):
 
 @pytest.fixture
 def tiny_steps(monkeypatch):
-    """Small data then takes the paths of large data: pieces, pauses, growing arrays and split searches."""
+    """Small data then takes the paths of large data: chunks, pauses, growing arrays and split searches."""
     for module, name, value in [
-        (crew, "_FIRST_EFFORT", 1),
-        (crew, "_FULL_EFFORT", 8),
+        (scheduler, "_FIRST_EFFORT", 1),
+        (scheduler, "_FULL_EFFORT", 8),
         (huikm, "_TREE_ROOM", 1),
-        (ordering, "_PIECE", 3),
+        (ordering, "_CHUNK", 3),
         (pausing, "_FEWEST_FAMILY_CELLS", 1),
-        (rows_module, "_PIECE_CELLS", 40),
-        (root, "_FEWEST_PIECE_CELLS", 4),
+        (rows_module, "_CHUNK_CELLS", 40),
+        (root, "_FEWEST_CHUNK_CELLS", 4),
         (row_search, "_FEWEST_CELLS", 1),
     ]:
         monkeypatch.setattr(module, name, value)

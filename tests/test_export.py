@@ -8,7 +8,7 @@ import pytest
 from flat_rows import dataset_of, rows_of
 
 import lucrum
-from lucrum.api.synthetic import generate_pieces
+from lucrum.api.synthetic import generate_chunks
 from lucrum.io.writers.export import export
 
 ENDINGS = ["csv", "csv.gz", "tsv", "jsonl", "jsonl.gz", "parquet", "xlsx"]
@@ -28,10 +28,10 @@ def test_sales_lines_read_back_as_the_same_data(dataset, ending, tmp_path):
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
-def test_transactions_are_numbered_on_through_the_pieces(ending, tmp_path, monkeypatch):
-    monkeypatch.setattr("lucrum.api.synthetic._PIECE_ITEMS", 300)
-    monkeypatch.setattr("lucrum.io.writers.columns.PIECE_ITEMS", 70)
-    export(generate_pieces(transactions=90), tmp_path / f"out.{ending}")
+def test_transactions_are_numbered_on_through_the_chunks(ending, tmp_path, monkeypatch):
+    monkeypatch.setattr("lucrum.api.synthetic._CHUNK_ITEMS", 300)
+    monkeypatch.setattr("lucrum.io.writers.columns.CHUNK_ITEMS", 70)
+    export(generate_chunks(transactions=90), tmp_path / f"out.{ending}")
     assert rows_of(lucrum.read(tmp_path / f"out.{ending}").dataset) == rows_of(lucrum.generate(transactions=90).dataset)
 
 
@@ -75,4 +75,4 @@ def test_what_cannot_be_written_is_refused_and_leaves_nothing(name, rows, messag
 def test_a_full_disk_is_one_clear_error(ending, tmp_path):
     (tmp_path / f"out.{ending}").symlink_to("/dev/full")
     with pytest.raises(lucrum.OutputError, match="No space left"):
-        export(generate_pieces(transactions=1000), tmp_path / f"out.{ending}")
+        export(generate_chunks(transactions=1000), tmp_path / f"out.{ending}")

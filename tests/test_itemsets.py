@@ -15,8 +15,8 @@ from lucrum.io.writers import columns
 
 
 @pytest.fixture
-def small_pieces(monkeypatch):
-    monkeypatch.setattr(columns, "PIECE_ITEMS", 50)
+def small_chunks(monkeypatch):
+    monkeypatch.setattr(columns, "CHUNK_ITEMS", 50)
 
 
 def test_frame_has_the_documented_columns():
@@ -32,7 +32,7 @@ def test_frame_has_the_documented_columns():
     assert frame.row(0) == (["007", "7"], Decimal("1204.05"), 2, 2, 1.0, ["Tea, green", "Pot"])
 
 
-def test_iteration_and_indexing_agree_across_pieces(small_pieces):
+def test_iteration_and_indexing_agree_across_chunks(small_chunks):
     found = all_subsets(8)
     rows = list(found)
     assert [row[:3] for row in rows] == brute_force([{item: 1000 + item for item in range(8)}])
@@ -89,7 +89,7 @@ def test_repr_says_how_many_rows_it_leaves_out():
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_explain_follows_the_definitions(seed, small_pieces):
+def test_explain_follows_the_definitions(seed, small_chunks):
     rows = random_rows(random.Random(seed))
     for row in lucrum.mine(rows, top=60).explain().iter_rows(named=True):
         holding = [other for other in rows if other.keys() >= set(row["items"])]
@@ -108,7 +108,7 @@ def test_explain_is_sound_for_a_thousand_items():
     assert (row["parts"], row["lift"], row["log10_lift"]) == ([2] * 1000, math.inf, pytest.approx(999))
 
 
-def test_describe_measures_the_data(small_pieces):
+def test_describe_measures_the_data(small_chunks):
     data = lucrum.read([{"a": 5, "b": -2}] * 40 + [{"b": 100, "c": 1, "d": 7}])
     facts = data.describe()
     assert (len(data), facts.items, facts.lines, facts.gains, facts.losses) == (41, 4, 83, 308, 80)

@@ -186,16 +186,16 @@ def test_ctrl_c_ends_a_search_and_its_threads(monkeypatch, algorithm, rows):
     monkeypatch.setattr(progress, "_PATIENCE_SECONDS", 0)
     reports = []
 
-    def crew(threads, _report):
+    def scheduler(threads, _report):
         def interrupt_once(*told):
             reports.append(told)
             if len(reports) == 3:
                 _thread.interrupt_main()
 
-        return real_crew(threads, interrupt_once)
+        return real_scheduler(threads, interrupt_once)
 
-    real_crew = mining.Crew
-    monkeypatch.setattr(mining, "Crew", crew)
+    real_scheduler = mining.Scheduler
+    monkeypatch.setattr(mining, "Crew", scheduler)
     with pytest.raises(KeyboardInterrupt):
         lucrum.mine(dense_rows(rows, 400), top=1, length=40, algorithm=algorithm)
     workers = [thread for thread in threading.enumerate() if thread.name == "lucrum"]

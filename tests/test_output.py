@@ -95,15 +95,15 @@ def test_xlsx_refuses_what_does_not_fit(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("format", ["table", "csv", "jsonl"])
-def test_pieces_do_not_show_in_text(format, tmp_path, monkeypatch):
+def test_chunks_do_not_show_in_text(format, tmp_path, monkeypatch):
     whole = text_of(all_subsets(9), tmp_path, format)
-    monkeypatch.setattr(columns, "PIECE_ITEMS", 40)
+    monkeypatch.setattr(columns, "CHUNK_ITEMS", 40)
     assert text_of(all_subsets(9), tmp_path, format) == whole
     assert whole.count("\n") == 511 + (format != "jsonl")
 
 
 def test_parquet_holds_the_frame(tmp_path, monkeypatch):
-    monkeypatch.setattr(columns, "PIECE_ITEMS", 40)
+    monkeypatch.setattr(columns, "CHUNK_ITEMS", 40)
     for found in (all_subsets(9), labelled(), labelled(min_utility=5000)):
         found.write(tmp_path / "out.parquet")
         written = pl.read_parquet(tmp_path / "out.parquet")

@@ -74,8 +74,8 @@ def test_a_pandas_column_of_numbers_and_text():
     assert read_rows(frame) == [{"71053": 1, "85123A": 2.5}]
 
 
-def test_scattered_and_repeated_lines_in_many_pieces(monkeypatch):
-    monkeypatch.setattr(frames, "PIECE_CELLS", 1)
+def test_scattered_and_repeated_lines_in_many_chunks(monkeypatch):
+    monkeypatch.setattr(frames, "CHUNK_CELLS", 1)
     lines = [(number * 7 % 31, number % 3, number * 11 % 17, number - 400) for number in range(2000)]
     expected = {}
     for day, till, item, amount in lines:

@@ -143,7 +143,7 @@ def test_a_broken_file_says_what_is_wrong(tmp_path, name, content, complaint):
 
 def test_a_workbook_with_titles_and_other_sheets(tmp_path):
     sales = [[], ["Report"], [], FRAME.columns, *FRAME.rows(), [], ["Total", None, None, None, "none"]]
-    path = workbook(tmp_path / "a.xlsx", Notes=[["Read me"]], Sales=sales, Empty=[])
+    path = workbook(tmp_path / "a.xlsx", Metadata=[["Read me"]], Sales=sales, Empty=[])
     assert read_rows(path) == read_rows(path, sheet="sales") == read_rows(path, sheet=2) == EXPECTED
     with pytest.raises(lucrum.InputError, match="'Notes', 'Sales'"):
         lucrum.read(path, sheet="March")

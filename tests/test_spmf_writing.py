@@ -15,8 +15,8 @@ from flat_rows import dataset_of, rows_of
 from oracle import brute_force
 
 import lucrum
-from lucrum.api.synthetic import generate_pieces
-from lucrum.core.arrays import Found, code_type, offsets_of
+from lucrum.api.synthetic import generate_chunks
+from lucrum.core.arrays import ItemsetArrays, code_type, offsets_of
 from lucrum.core.dataset import Catalog
 from lucrum.core.query import Query
 from lucrum.core.result import Result
@@ -32,7 +32,7 @@ def written(ids, itemsets, utilities, decimals=0):
     dataset = replace(dataset_of([{1: 1}], decimals), catalog=Catalog(pl.Series(ids)))
     offsets = offsets_of(np.array([len(codes) for codes in itemsets], np.int64))
     codes = np.array([code for codes in itemsets for code in codes], code_type(len(ids)))
-    found = Found(offsets, codes, np.array(utilities, np.int64), np.ones(len(utilities), np.int64))
+    found = ItemsetArrays(offsets, codes, np.array(utilities, np.int64), np.ones(len(utilities), np.int64))
     stream = io.BytesIO()
     spmf_output.write_itemsets(Result(found, dataset, Query(), None, "huikm"), stream)
     return stream.getvalue().decode()
@@ -50,7 +50,7 @@ def test_text_ids_stay_on_their_line():
 
 @pytest.mark.parametrize("decimals", [0, 1, 8, 18, 30])
 def test_numbers_of_every_size_are_written_exactly_and_in_order(decimals, monkeypatch):
-    monkeypatch.setattr(spmf_output, "_PIECE_BYTES", 1000)
+    monkeypatch.setattr(spmf_output, "_CHUNK_BYTES", 1000)
     chance = random.Random(1)
     edges = [sign * (10**power + step) for power in range(19) for step in (-1, 0, 1) for sign in (1, -1)]
     utilities = [*edges, 2**63 - 2, *(chance.randrange(10 ** chance.randint(1, 9)) for _ in range(3000))]
@@ -103,9 +103,9 @@ def test_the_user_is_told_what_spmf_will_see(dataset, words, tmp_path):
     assert [word in note for word, note in zip(words, notes, strict=True)] == [True] * len(words)
 
 
-def test_pieces_make_one_file(tmp_path, monkeypatch):
-    monkeypatch.setattr("lucrum.api.synthetic._PIECE_ITEMS", 500)
-    export(generate_pieces(transactions=200), tmp_path / "out.txt")
+def test_chunks_make_one_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("lucrum.api.synthetic._CHUNK_ITEMS", 500)
+    export(generate_chunks(transactions=200), tmp_path / "out.txt")
     assert rows_of(read_spmf([tmp_path / "out.txt"], layout="spmf")) == rows_of(
         lucrum.generate(transactions=200).dataset
     )

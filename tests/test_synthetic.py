@@ -3,7 +3,7 @@ import pytest
 from flat_rows import rows_of
 
 import lucrum
-from lucrum.api.synthetic import generate_pieces
+from lucrum.api.synthetic import generate_chunks
 from lucrum.io.joining import concatenate
 
 T40 = {"transactions": 20_000, "length": 40, "pattern_length": 30, "items": 4000, "seed": 1}
@@ -37,11 +37,11 @@ def test_rows_share_long_patterns(t40):
     assert sum(len(row & other) >= 20 for row in rows[:100] for other in rows[100:]) > 50
 
 
-def test_pieces_are_the_whole_and_the_seed_decides(t40, monkeypatch):
+def test_chunks_are_the_whole_and_the_seed_decides(t40, monkeypatch):
     monkeypatch.setattr("lucrum.api.synthetic.all_cores", lambda: 1)
-    pieces = list(generate_pieces(**T40))
-    joined = concatenate(pieces)
-    assert len(pieces) > 1
+    chunks = list(generate_chunks(**T40))
+    joined = concatenate(chunks)
+    assert len(chunks) > 1
     assert np.array_equal(joined.rows.offsets, t40.rows.offsets)
     assert np.array_equal(joined.rows.utilities, t40.rows.utilities)
     assert joined.catalog.ids.gather(joined.rows.items).equals(t40.catalog.ids.gather(t40.rows.items))
@@ -62,9 +62,9 @@ def test_extreme_shapes_end_with_valid_rows(length, pattern_length, items):
     "options",
     [{"transactions": 0}, {"length": 1.5}, {"length": 1001}, {"pattern_length": -1}, {"items": True}, {"seed": -1}],
 )
-def test_bad_options_are_refused_before_any_piece_is_asked_for(options):
+def test_bad_options_are_refused_before_any_chunk_is_asked_for(options):
     with pytest.raises(lucrum.QueryError, match=f"`{next(iter(options))}`"):
-        generate_pieces(**options)
+        generate_chunks(**options)
 
 
 def test_too_much_to_hold_is_refused():

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import polars as pl
 
 from lucrum.api.writing import write_result
-from lucrum.core.arrays import Found
+from lucrum.core.arrays import ItemsetArrays
 from lucrum.core.dataset import amount
 from lucrum.core.extras import require_extra
 from lucrum.core.query import Query
@@ -17,7 +17,7 @@ from lucrum.core.result import Result
 from lucrum.display.sentences import summary
 from lucrum.display.terminal import table_text
 from lucrum.errors import QueryError
-from lucrum.io.writers.columns import in_pieces, itemset_frame, part_of
+from lucrum.io.writers.columns import in_chunks, itemset_frame, part_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,7 +63,7 @@ class Itemsets:
         return len(self.result.found.utilities)
 
     def __iter__(self) -> Iterator[Itemset]:
-        for frame in in_pieces(self.result.found, self._frame, threads=1):
+        for frame in in_chunks(self.result.found, self._frame, threads=1):
             yield from _rows(frame)
 
     def __getitem__(self, position: int) -> Itemset:
@@ -87,7 +87,7 @@ class Itemsets:
 
         Utilities are exact: Int64, or Decimal where the data has decimal places.
         """
-        return pl.concat(in_pieces(self.result.found, self._frame))
+        return pl.concat(in_chunks(self.result.found, self._frame))
 
     def to_pandas(self) -> "pd.DataFrame":
         """The columns of `to_polars`. Lists and decimals are backed by Arrow, and the others by NumPy."""
@@ -117,7 +117,7 @@ class Itemsets:
             raise QueryError(f"`top` must be at least 1, not {top}")
         return explain(part_of(self.result.found, 0, top or len(self)), self.result.dataset)
 
-    def _frame(self, found: Found) -> pl.DataFrame:
+    def _frame(self, found: ItemsetArrays) -> pl.DataFrame:
         return itemset_frame(found, self.result.dataset)
 
 

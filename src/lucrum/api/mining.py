@@ -17,12 +17,12 @@ from lucrum.core.threads import all_cores
 from lucrum.display.progress import progress_bar
 from lucrum.errors import LimitError, QueryError
 from lucrum.search.auto import solve
-from lucrum.search.backend import Here, Site
-from lucrum.search.constraints import Goal
+from lucrum.search.backend import Backend, LocalBackend
+from lucrum.search.constraints import Constraints
 from lucrum.search.dispatch import Method, count_itemsets, find_itemsets
 from lucrum.search.families.collectors import Limit, TooManyError
 from lucrum.search.problem import Problem, narrow
-from lucrum.search.scheduler import Crew
+from lucrum.search.scheduler import Scheduler
 
 DEFAULT_LIMIT = Limit(itemsets=20_000_000, items=300_000_000)
 MAX_COUNT = 10_000_000_000
@@ -103,16 +103,20 @@ class _Job(NamedTuple):
     threads: int
     options: Options
 
-    def run(self, work: Callable[[Site, Goal, Method], Answer]) -> tuple[Answer, str]:
+    def run(self, work: Callable[[Backend, Constraints, Method], Answer]) -> tuple[Answer, str]:
         """The answer, and the algorithm that gave it."""
         try:
             with progress_bar(self.options.get("progress")) as report:
-                site = _site(self.dataset, self.plan.required, Crew(self.threads, report), self.options.get("client"))
+                backend = _backend(
+                    self.dataset, self.plan.required, Scheduler(self.threads, report), self.options.get("client")
+                )
                 if len(self.plan.required) or len(self.plan.excluded):
-                    site = site.transform(partial(narrow, excluded=self.plan.excluded))
+                    backend = backend.transform(partial(narrow, excluded=self.plan.excluded))
                 if self.method.algorithm != "auto":
-                    return work(site, self.plan.goal, self.method), self.method.algorithm
-                return solve(site, self.plan.goal, lambda own, name: work(own, self.plan.goal, Method(name)))
+                    return work(backend, self.plan.constraints, self.method), self.method.algorithm
+                return solve(
+                    backend, self.plan.constraints, lambda own, name: work(own, self.plan.constraints, Method(name))
+                )
         except TooManyError as excess:
             size = (
                 f"more than {self.limit.itemsets:,} itemsets meet the query"
@@ -132,16 +136,16 @@ def _prepare(data: object, options: Options) -> _Job:
     return _Job(dataset, query, plan(dataset, query), method, limit, threads, options)
 
 
-def _site(dataset: Dataset, required: Ints, crew: Crew, client: Any) -> Site:
+def _backend(dataset: Dataset, required: Ints, scheduler: Scheduler, client: Any) -> Backend:
     """Data that was read on a cluster is mined there, with or without `client`."""
-    if client is None and dataset.elsewhere is None:
-        return Here(Problem(dataset.rows, len(dataset.catalog), required), crew)
+    if client is None and dataset.distributed is None:
+        return LocalBackend(Problem(dataset.rows, len(dataset.catalog), required), scheduler)
     require_extra("cluster", "`client`")
-    from lucrum.cluster.dask_backend import Cluster
-    from lucrum.cluster.dask_rows import Parts
+    from lucrum.cluster.dask_backend import DaskBackend
+    from lucrum.cluster.dask_rows import DaskRows
 
-    parts = dataset.elsewhere if isinstance(dataset.elsewhere, Parts) else Parts.send(client, dataset.rows)
-    return Cluster.of(parts, len(dataset.catalog), required, crew)
+    parts = dataset.distributed if isinstance(dataset.distributed, DaskRows) else DaskRows.send(client, dataset.rows)
+    return DaskBackend.of(parts, len(dataset.catalog), required, scheduler)
 
 
 def check_options(options: Options) -> tuple[Query, Method, Limit]:

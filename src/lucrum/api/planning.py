@@ -12,13 +12,13 @@ from lucrum.core.arrays import Ints
 from lucrum.core.dataset import Catalog, Dataset
 from lucrum.core.query import Query
 from lucrum.errors import QueryError
-from lucrum.search.constraints import ANY_LENGTH, Goal
+from lucrum.search.constraints import ANY_LENGTH, Constraints
 
 _MOST_NAMED = 5
 
 
 class Plan(NamedTuple):
-    goal: Goal
+    constraints: Constraints
     required: Ints
     excluded: Ints
     threshold: int | None  # as asked for, where the goal's is cut to the range that utilities can have
@@ -36,7 +36,7 @@ def plan(dataset: Dataset, query: Query) -> Plan:
             f"`include` names {len(required)} items, but an itemset may have only {query.max_length}; allow longer ones"
         )
     threshold = _threshold(dataset, query)
-    goal = Goal(
+    constraints = Constraints(
         threshold=-dataset.losses if threshold is None else min(max(threshold, -dataset.losses), dataset.gains + 1),
         min_length=min(query.min_length, ANY_LENGTH),
         max_length=min(query.max_length or ANY_LENGTH, ANY_LENGTH),
@@ -45,7 +45,7 @@ def plan(dataset: Dataset, query: Query) -> Plan:
         maximal=query.maximal,
         losses=dataset.losses > 0,
     )
-    return Plan(goal, required, excluded, threshold)
+    return Plan(constraints, required, excluded, threshold)
 
 
 def _threshold(dataset: Dataset, query: Query) -> int | None:

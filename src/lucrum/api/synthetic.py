@@ -30,7 +30,7 @@ _PATTERNS = 2000
 _CORRELATION = 0.5  # the mean share of a pattern that comes from the one before
 _CORRUPTION_MEAN, _CORRUPTION_VARIANCE = 0.5, 0.1
 _QUANTITY_MEAN, _QUANTITY_DEVIATION = 5.0, 1.5
-_PIECE_ITEMS = 2**19
+_CHUNK_ITEMS = 2**19
 _PATIENCE = 50  # patterns in a row that add nothing, before a transaction is left short
 
 
@@ -50,7 +50,7 @@ def generate(
 
     The defaults are the classic T10.I4.D100K. The same options give the same data.
     """
-    pieces = generate_pieces(
+    chunks = generate_chunks(
         transactions=transactions, length=length, pattern_length=pattern_length, items=items, seed=seed
     )
     if transactions * max(length, pattern_length) > MAX_IN_MEMORY:
@@ -58,13 +58,13 @@ def generate(
             f"over {MAX_IN_MEMORY:,} items in all are too many to hold; "
             "lower `transactions`, or write them to a file with the command lucrum generate"
         )
-    return Transactions(_without_unused_items(concatenate(pieces, transactions)))
+    return Transactions(_without_unused_items(concatenate(chunks, transactions)))
 
 
-def generate_pieces(
+def generate_chunks(
     *, transactions: int = 100_000, length: int = 10, pattern_length: int = 4, items: int = 1000, seed: int = 0
 ) -> Iterator[Dataset]:
-    """The rows of `generate` a few at a time. All pieces share one catalog, which also has the items never drawn."""
+    """The rows of `generate` a few at a time. All chunks share one catalog, which also has the items never drawn."""
     _check("transactions", transactions, 1, MAX_TRANSACTIONS)
     _check("items", items, 1, MAX_ITEMS)
     _check("length", length, 1, MAX_LENGTH)
@@ -77,14 +77,14 @@ def generate_pieces(
     patterns = _draw_patterns(np.random.default_rng([seed, 0]), pattern_length, items)
     catalog = Catalog(pl.int_range(1, items + 1, eager=True))
     origin = Origin(f"T{length}.I{pattern_length}.D{transactions}")
-    step = _PIECE_ITEMS // (length + pattern_length)
+    step = _CHUNK_ITEMS // (length + pattern_length)
 
-    def draw_piece(first: int) -> Dataset:
+    def draw_chunk(first: int) -> Dataset:
         random = np.random.default_rng([seed, first + 1])  # its own, so that threads change nothing
         rows = _draw_rows(random, patterns, min(step, transactions - first), length, items)
         return Dataset(rows, catalog, 0, int(rows.utilities.sum(dtype=np.int64)), 0, origin)
 
-    return stream(draw_piece, range(0, transactions, step), all_cores())
+    return stream(draw_chunk, range(0, transactions, step), all_cores())
 
 
 def _check(option: str, value: object, least: int, most: int) -> None:

@@ -36,5 +36,5 @@ class Transactions:
         """Save the transactions in the format that the path's ending names, and warn of what it cannot hold."""
         from lucrum.io.writers.export import export
 
-        for note in export(self.dataset.pieces(), path):
+        for note in export(self.dataset.chunks(), path):
             warnings.warn(note, stacklevel=2)

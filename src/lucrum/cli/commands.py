@@ -60,11 +60,11 @@ def convert(source: str, output: str, **reading: Any) -> None:
 
 
 def generate(output: str, **shape: Any) -> None:
-    """Write synthetic data, piece by piece."""
+    """Write synthetic data, chunk by chunk."""
     check_destination(output)
-    from lucrum.api.synthetic import generate_pieces
+    from lucrum.api.synthetic import generate_chunks
 
-    _export(generate_pieces(**shape), output, f"wrote synthetic transactions to {output}")
+    _export(generate_chunks(**shape), output, f"wrote synthetic transactions to {output}")
 
 
 @contextmanager

@@ -9,12 +9,12 @@ from distributed import Client, Future
 from lucrum.cluster.connection import check_cluster, explained
 from lucrum.cluster.tasks import results, start
 from lucrum.core.arrays import Rows
-from lucrum.core.rows import row_pieces
+from lucrum.core.rows import row_chunks
 
 Outcome = TypeVar("Outcome")
 
 
-class Parts:
+class DaskRows:
     """A future of `Rows` for each part. Dask keeps how each was made, and makes it again if its worker dies."""
 
     def __init__(self, client: Client, futures: list[Future], row_count: int) -> None:
@@ -22,11 +22,11 @@ class Parts:
 
     @classmethod
     def send(cls, client: Client, rows: Rows) -> Self:
-        """Spread rows from this process. Scattered data could not be made again, so each piece is a task."""
+        """Spread rows from this process. Scattered data could not be made again, so each chunk is a task."""
         check_cluster(client)
         return cls(
             client,
-            [client.submit(partial(Rows, *piece), pure=False) for piece in row_pieces(rows)],
+            [client.submit(partial(Rows, *chunk), pure=False) for chunk in row_chunks(rows)],
             len(rows.offsets) - 1,
         )
 

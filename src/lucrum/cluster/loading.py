@@ -12,7 +12,7 @@ from dask.sizeof import sizeof
 from distributed import Client, Future
 
 from lucrum.cluster.connection import threads_of
-from lucrum.cluster.dask_rows import Parts
+from lucrum.cluster.dask_rows import DaskRows
 from lucrum.cluster.tasks import exchange, gathered, start
 from lucrum.core.arrays import Ints, Rows, offsets_of
 from lucrum.core.dataset import Catalog, Dataset, Origin
@@ -22,7 +22,7 @@ from lucrum.io.files.blocks import Part, cut_file, size_of
 from lucrum.io.files.sources import kind_of
 from lucrum.io.options import ReadOptions
 from lucrum.io.sales import assembly
-from lucrum.io.sales.lines import Batch, Census, Lines, make_batch, take_census
+from lucrum.io.sales.lines import Batch, Lines, PartitionStats, make_batch, partition_stats
 from lucrum.io.sales.opening import read_lines
 from lucrum.io.sales.prices import Prices, read_prices
 from lucrum.io.spmf.reader import read_spmf
@@ -68,12 +68,12 @@ def read_tables(client: Client, sources: Sequence[Any], name: str, options: Read
         (source, number, count) for source in sources for count in [_shares(client, source)] for number in range(count)
     ]
     parts = start(client, read, *zip(*shares, strict=True))
-    origins, censuses = zip(*gathered(start(client, _census, parts)), strict=True)
+    origins, stats = zip(*gathered(start(client, _stats, parts)), strict=True)
     origin = assembly.common_origin(origins, name)
-    assembly.require_lines(censuses, origin)
-    parts = start(client, partial(_rounded, decimals=assembly.choose_decimals(censuses)), parts)
+    assembly.require_lines(stats, origin)
+    parts = start(client, partial(_rounded, decimals=assembly.choose_decimals(stats)), parts)
     decimals = max(gathered(start(client, _decimals, parts)))
-    catalog, targets = assembly.choose_catalog(censuses), sum(census.lines for census in censuses) // _LINES_A_PART + 1
+    catalog, targets = assembly.choose_catalog(stats), sum(partition.lines for partition in stats) // _LINES_A_PART + 1
     ids = Catalog(catalog.ids)
     send = partial(_deal, catalog=ids, decimals=decimals, targets=targets)
     receive = partial(_assemble, catalog=ids, decimals=decimals)
@@ -88,7 +88,7 @@ def _spread(client: Client, parts: list[Future], catalog: Catalog, name: str) ->
     heads, counts = zip(*gathered(start(client, _head, parts)), strict=True)
     whole = joining.concatenate(heads)
     origin = replace(whole.origin, name=name)
-    return replace(whole, catalog=catalog, origin=origin, elsewhere=Parts(client, rows, sum(counts)))
+    return replace(whole, catalog=catalog, origin=origin, distributed=DaskRows(client, rows, sum(counts)))
 
 
 def _rows(part: Dataset) -> Rows:
@@ -123,8 +123,8 @@ def _read_share(source: Any, number: int, count: int, options: ReadOptions, pric
     return read_lines(source, options, prices, Share(number, count))
 
 
-def _census(lines: Lines) -> tuple[Origin, Census]:
-    return lines.origin, take_census(lines)
+def _stats(lines: Lines) -> tuple[Origin, PartitionStats]:
+    return lines.origin, partition_stats(lines)
 
 
 def _rounded(lines: Lines, decimals: int) -> Lines:

@@ -50,7 +50,7 @@ def gathered(futures: Sequence[Future]) -> list[Any]:
 
 
 def stop_if_cancelled(_done: float, _found: int) -> None:
-    """A `Crew`'s report, inside a task. Dask cannot stop a running task, but marks it."""
+    """A `Scheduler`'s report, inside a task. Dask cannot stop a running task, but marks it."""
     worker = get_worker()
     task = worker.state.tasks.get(worker.get_current_task())
     if task is None or task.state == "cancelled":

@@ -24,7 +24,7 @@ class Rows(NamedTuple):
     utilities: Ints  # in units of the last decimal place: int32 where all fit, else int64
 
 
-class Found(NamedTuple):
+class ItemsetArrays(NamedTuple):
     """Itemsets in Arrow's list layout: itemset `i` is `items[offsets[i]:offsets[i + 1]]`, in ascending order."""
 
     offsets: Ints  # int64, from 0
@@ -49,8 +49,8 @@ def offsets_of(lengths: Ints) -> Ints:
     return offsets
 
 
-def cut_evenly(offsets: Ints, pieces: int) -> list[range]:
-    """Cut lists into at most `pieces` runs with about as many elements each. No run is empty."""
-    marks = np.searchsorted(offsets, np.arange(1, pieces) * int(offsets[-1]) // pieces).tolist()
+def cut_evenly(offsets: Ints, chunks: int) -> list[range]:
+    """Cut lists into at most `chunks` runs with about as many elements each. No run is empty."""
+    marks = np.searchsorted(offsets, np.arange(1, chunks) * int(offsets[-1]) // chunks).tolist()
     edges = [0, *marks, len(offsets) - 1]
-    return [range(edges[i], edges[i + 1]) for i in range(pieces) if edges[i] < edges[i + 1]]
+    return [range(edges[i], edges[i + 1]) for i in range(chunks) if edges[i] < edges[i + 1]]

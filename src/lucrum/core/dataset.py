@@ -38,7 +38,7 @@ class Origin:
     rounded: bool = False  # digits past what 64 bits hold were dropped
 
 
-class Elsewhere(Protocol):
+class DistributedRows(Protocol):
     """Rows in parts, on a cluster's workers."""
 
     row_count: int
@@ -58,20 +58,20 @@ class Dataset:
     gains: int  # the sum of the positive utilities in `rows`
     losses: int  # the sum of the negative ones, as a positive number
     origin: Origin = field(default_factory=Origin)
-    elsewhere: Elsewhere | None = None  # if set, `rows` is empty
+    distributed: DistributedRows | None = None  # if set, `rows` is empty
 
     @property
     def row_count(self) -> int:
-        return self.elsewhere.row_count if self.elsewhere else len(self.rows.offsets) - 1
+        return self.distributed.row_count if self.distributed else len(self.rows.offsets) - 1
 
     def map_rows(self, function: Callable[[Rows], Outcome]) -> Iterable[Outcome]:
         """`function` on each part of the rows, wherever it is, in any order. It must be possible to pickle."""
-        return self.elsewhere.map(function) if self.elsewhere else [function(self.rows)]
+        return self.distributed.map(function) if self.distributed else [function(self.rows)]
 
-    def pieces(self) -> Iterator["Dataset"]:
+    def chunks(self) -> Iterator["Dataset"]:
         """The data in this process, a part at a time. Each has the totals of the whole."""
-        for rows in self.elsewhere.fetch() if self.elsewhere else [self.rows]:
-            yield replace(self, rows=rows, elsewhere=None)
+        for rows in self.distributed.fetch() if self.distributed else [self.rows]:
+            yield replace(self, rows=rows, distributed=None)
 
 
 def amount(units: int, decimals: int) -> int | Decimal:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lucrum.core.arrays import Found
+from lucrum.core.arrays import ItemsetArrays
 from lucrum.core.dataset import Dataset
 from lucrum.core.query import Query
 
@@ -11,7 +11,7 @@ from lucrum.core.query import Query
 class Result:
     """Itemsets in the documented order, with the data and the question that they answer."""
 
-    found: Found
+    found: ItemsetArrays
     dataset: Dataset
     query: Query
     threshold: int | None  # `min_utility` or `min_share` in the dataset's units; None if neither was given

@@ -8,12 +8,12 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
-from lucrum.core.arrays import Found
+from lucrum.core.arrays import ItemsetArrays
 from lucrum.core.dataset import Dataset, amount
 from lucrum.core.result import Result
 from lucrum.core.text import counted, number
 from lucrum.io.writers import names
-from lucrum.io.writers.columns import in_pieces, joined, measures, part_of
+from lucrum.io.writers.columns import in_chunks, joined, measures, part_of
 
 TERMINAL_ROWS = 100
 GAP = "  "
@@ -38,35 +38,35 @@ def table_text(result: Result, limit: int, width: int | None = None, advice: str
     header = "".join(title.rjust(size) + GAP for title, size in widths.items())
     shown = names.shown(dataset.catalog)
 
-    def lines(piece: Found) -> str:
+    def lines(chunk: ItemsetArrays) -> str:
         cells = [
             _grouped(pl.col("utility"), widths["utility"], dataset.decimals),
             _grouped(pl.col("support"), widths["support"], 0),
             _grouped(pl.col("length"), widths["length"], 0),
             _percent(pl.col("share"), places).str.pad_start(widths["share"]),
-            _wrapped(piece, shown, len(header), width) if width else joined(piece, shown, names.PLUS),
+            _wrapped(chunk, shown, len(header), width) if width else joined(chunk, shown, names.PLUS),
         ]
-        rows = measures(piece, dataset).select(pl.concat_str(cells, separator=GAP))
+        rows = measures(chunk, dataset).select(pl.concat_str(cells, separator=GAP))
         return rows.write_csv(include_header=False, quote_style="never")
 
     yield header + "items\n"
     if len(found.supports):
-        yield from in_pieces(found, lines)
+        yield from in_chunks(found, lines)
     if left_out := len(result.found.supports) - len(found.supports):
         yield f"... and {counted(left_out, 'more itemset')}{advice}\n"
 
 
-def share_places(found: Found, dataset: Dataset) -> int:
+def share_places(found: ItemsetArrays, dataset: Dataset) -> int:
     """The decimal places that give the largest percentage three digits."""
     largest = max(map(abs, _extremes(found)))
     return max(1, 2 - math.floor(math.log10(100 * largest / dataset.gains))) if largest and dataset.gains else 1
 
 
-def _extremes(found: Found) -> list[int]:
+def _extremes(found: ItemsetArrays) -> list[int]:
     return found.utilities[[0, -1]].tolist() if len(found.utilities) else [0]
 
 
-def _widths(found: Found, dataset: Dataset, places: int) -> dict[str, int]:
+def _widths(found: ItemsetArrays, dataset: Dataset, places: int) -> dict[str, int]:
     widest = {
         "utility": [number(amount(units, dataset.decimals)) for units in _extremes(found)],
         "support": [f"{found.supports.max(initial=0):,}"],
@@ -93,7 +93,7 @@ def _percent(shares: pl.Expr, places: int) -> pl.Expr:
     return ((shares * 100).cast(pl.Decimal(38, places)).cast(pl.String) + "%").fill_null("")
 
 
-def _wrapped(found: Found, shown: pl.Series, indent: int, width: int) -> pl.Series:
+def _wrapped(found: ItemsetArrays, shown: pl.Series, indent: int, width: int) -> pl.Series:
     room = min(max(width - indent, 20), 200)
     text = joined(found, shown, " +" + _BREAK)
     lines = text.str.extract_all(f"(.{{1,{room}}}|[^{_BREAK}]+)({_BREAK}|$)").list.join("\n" + " " * indent)

@@ -11,7 +11,7 @@ from lucrum.core.text import counted
 from lucrum.display.sentences import question, reading_notes
 from lucrum.display.terminal import share_places
 from lucrum.errors import OutputError
-from lucrum.io.writers.columns import in_pieces, part_of, text_frames
+from lucrum.io.writers.columns import in_chunks, part_of, text_frames
 from lucrum.io.writers.names import PLUS, delimited
 from lucrum.io.writers.xlsx import CELL_LENGTH, NUMBER_DIGITS, SHEET_ROWS, workbook
 
@@ -22,12 +22,12 @@ def write_xlsx(result: Result, stream: BinaryIO) -> None:
     """Names are text cells, so that none becomes a formula, a link or a number."""
     frame = text_frames(result.dataset, delimited, PLUS)
     _refuse_past(len(result.found.supports), SHEET_ROWS - 1, "itemsets", "sheet", "top")
-    for longest in in_pieces(result.found, lambda piece: _longest_cell(frame(piece))):
+    for longest in in_chunks(result.found, lambda chunk: _longest_cell(frame(chunk))):
         _refuse_past(longest, CELL_LENGTH, "characters of an itemset", "cell", "max_length")
 
     with workbook(stream) as book:
         sheet = _add_itemset_sheet(book, result, frame(part_of(result.found, 0, 0)).columns)
-        _fill(sheet, in_pieces(result.found, frame), result.dataset)
+        _fill(sheet, in_chunks(result.found, frame), result.dataset)
         _add_about_sheet(book, result)
 
 

@@ -5,17 +5,17 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from lucrum.core.arrays import Found, Ints, Rows, cut_evenly, offsets_of
+from lucrum.core.arrays import Ints, ItemsetArrays, Rows, cut_evenly, offsets_of
 from lucrum.core.dataset import Dataset
 from lucrum.core.rows import item_totals
 from lucrum.core.threads import all_cores, run_all
-from lucrum.io.writers.columns import amount_lists, in_pieces, itemset_frame, part_of, runs_of
+from lucrum.io.writers.columns import amount_lists, in_chunks, itemset_frame, part_of, runs_of
 from lucrum.measures.index import Index, add_parts, fill_index
 
 _LOOKUPS_A_CALL = 2**22
 
 
-def explain(found: Found, dataset: Dataset) -> pl.DataFrame:
+def explain(found: ItemsetArrays, dataset: Dataset) -> pl.DataFrame:
     """The documented columns, and `parts`, `lift` and `log10_lift`."""
     supports, parts = np.zeros(len(dataset.catalog), np.int64), np.zeros(len(found.items), np.int64)
     for their_supports, their_parts in dataset.map_rows(partial(_measure, found=found, item_count=len(supports))):
@@ -23,10 +23,10 @@ def explain(found: Found, dataset: Dataset) -> pl.DataFrame:
         parts += their_parts
 
     def explain_run(run: range) -> pl.DataFrame:
-        piece, own = part_of(found, run.start, run.stop), parts[found.offsets[run.start] : found.offsets[run.stop]]
-        log_lift = _log_lift(piece, supports, dataset.row_count)
-        return itemset_frame(piece, dataset).with_columns(
-            parts=amount_lists(own, piece.offsets, dataset.decimals),
+        chunk, own = part_of(found, run.start, run.stop), parts[found.offsets[run.start] : found.offsets[run.stop]]
+        log_lift = _log_lift(chunk, supports, dataset.row_count)
+        return itemset_frame(chunk, dataset).with_columns(
+            parts=amount_lists(own, chunk.offsets, dataset.decimals),
             lift=(10.0**log_lift).round_sig_figs(12),  # the digits after these come from the logarithms
             log10_lift=log_lift,
         )
@@ -34,14 +34,14 @@ def explain(found: Found, dataset: Dataset) -> pl.DataFrame:
     return pl.concat(map(explain_run, runs_of(found.offsets)))
 
 
-def _measure(rows: Rows, found: Found, item_count: int) -> tuple[Ints, Ints]:
+def _measure(rows: Rows, found: ItemsetArrays, item_count: int) -> tuple[Ints, Ints]:
     """Over these rows: each item's support, and its part in each itemset."""
     supports = item_totals(rows, item_count)[1]
     index = _index_of(rows, found, supports)
-    return supports, np.concatenate([*in_pieces(found, lambda piece: _parts(piece, index, supports), threads=1)])
+    return supports, np.concatenate([*in_chunks(found, lambda chunk: _parts(chunk, index, supports), threads=1)])
 
 
-def _index_of(rows: Rows, found: Found, supports: Ints) -> Index:
+def _index_of(rows: Rows, found: ItemsetArrays, supports: Ints) -> Index:
     wanted = np.zeros(len(supports), bool)
     wanted[found.items] = True
     offsets = offsets_of(supports * wanted)
@@ -53,7 +53,7 @@ def _index_of(rows: Rows, found: Found, supports: Ints) -> Index:
     return index
 
 
-def _parts(found: Found, index: Index, supports: Ints) -> Ints:
+def _parts(found: ItemsetArrays, index: Index, supports: Ints) -> Ints:
     lengths = np.diff(found.offsets)
     ranked = supports[found.items] * len(supports) + found.items
     fewest_rows, rarest = np.divmod(np.minimum.reduceat(ranked, found.offsets[:-1]), len(supports))
@@ -67,7 +67,7 @@ def _parts(found: Found, index: Index, supports: Ints) -> Ints:
     return parts
 
 
-def _log_lift(found: Found, supports: Ints, transactions: int) -> pl.Series:
+def _log_lift(found: ItemsetArrays, supports: Ints, transactions: int) -> pl.Series:
     """Logarithms, because the chance of a thousand items meeting is too small for a float."""
     by_chance = np.add.reduceat(np.log10(supports[found.items] / transactions), found.offsets[:-1])
     return pl.Series(np.log10(found.supports / transactions) - by_chance)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from lucrum.core.arrays import Found, Ints, Rows
+from lucrum.core.arrays import Ints, ItemsetArrays, Rows
 from lucrum.jit.decorators import inlined, kernel
 
 
@@ -28,7 +28,9 @@ def fill_index(rows: Rows, first: int, stop: int, index: Index, filled: Ints) ->
 
 
 @kernel
-def add_parts(found: Found, rarest: Ints, first: int, stop: int, index: Index, cursors: Ints, parts: Ints) -> None:
+def add_parts(
+    found: ItemsetArrays, rarest: Ints, first: int, stop: int, index: Index, cursors: Ints, parts: Ints
+) -> None:
     """Add to `parts`, laid out like `found.items`, each item's utility over the rows that hold its whole itemset.
 
     Only the rows of an itemset's `rarest` item are tried. `cursors` has room for the longest itemset.

@@ -9,10 +9,10 @@ from typing import Generic, TypeVar
 from lucrum.core.rows import row_totals
 from lucrum.errors import LimitError
 from lucrum.jit.decorators import is_compiling
-from lucrum.search.backend import Here, Site
-from lucrum.search.constraints import Goal
+from lucrum.search.backend import Backend, LocalBackend
+from lucrum.search.constraints import Constraints
 from lucrum.search.problem import Problem
-from lucrum.search.scheduler import Crew
+from lucrum.search.scheduler import Scheduler
 
 Answer = TypeVar("Answer")
 
@@ -22,30 +22,32 @@ _SHORTEST_FOR_ROWS = 7
 _HEAD_START_SECONDS, _FAVOURITE_SECONDS, _OTHER_SECONDS = 0.5, 0.1, 0.02
 
 
-def solve(site: Site, goal: Goal, work: Callable[[Site, str], Answer]) -> tuple[Answer, str]:
-    """What `work(site, algorithm)` gives, and the algorithm that gave it.
+def solve(backend: Backend, constraints: Constraints, work: Callable[[Backend, str], Answer]) -> tuple[Answer, str]:
+    """What `work(backend, algorithm)` gives, and the algorithm that gave it.
 
     On few, long rows either engine can take a thousand times as long as the other. So a favourite that is not done
     soon gives a sixth of the time to the other engine, and the first answer counts. Both would give the same.
     """
-    if site.row_count**2 > _ROWS_A_LENGTH_IN_DOUBT * site.cell_count or site.longest <= _LONGEST_EASY_ROW:
-        return work(site, "huikm"), "huikm"
-    first, second = ("inter-transaction", "huikm")[:: 1 if _favours_rows(site, goal) else -1]
-    if not isinstance(site, Here):
-        return work(site, first), first
-    return _race(_Runner(site, first, work), _Runner(site, second, work))
+    if backend.row_count**2 > _ROWS_A_LENGTH_IN_DOUBT * backend.cell_count or backend.longest <= _LONGEST_EASY_ROW:
+        return work(backend, "huikm"), "huikm"
+    first, second = ("inter-transaction", "huikm")[:: 1 if _favours_rows(backend, constraints) else -1]
+    if not isinstance(backend, LocalBackend):
+        return work(backend, first), first
+    return _race(_Runner(backend, first, work), _Runner(backend, second, work))
 
 
-def _favours_rows(site: Site, goal: Goal) -> bool:
-    rows, supports = site.row_count, site.tallies(Goal(0))[1] / site.row_count
+def _favours_rows(backend: Backend, constraints: Constraints) -> bool:
+    rows, supports = backend.row_count, backend.tallies(Constraints(0))[1] / backend.row_count
     overlap = float(supports @ supports)  # how many items two rows share
-    if goal.min_length >= max(2 * overlap, _SHORTEST_FOR_ROWS):
+    if constraints.min_length >= max(2 * overlap, _SHORTEST_FOR_ROWS):
         return True  # few pairs of rows share that many
-    if rows**2 > site.cell_count or goal.max_length - len(site.required) < max(overlap / 2, _SHORTEST_FOR_ROWS):
+    if rows**2 > backend.cell_count or constraints.max_length - len(backend.required) < max(
+        overlap / 2, _SHORTEST_FOR_ROWS
+    ):
         return False
     # A tree stays shallow if an itemset needs more rows than two items are likely to share.
-    needed_rows = max(goal.min_support, goal.threshold / max(site.map(_heaviest_row)))
-    return needed_rows < max(3, 2 * rows * (overlap * rows / site.cell_count) ** 2)
+    needed_rows = max(constraints.min_support, constraints.threshold / max(backend.map(_heaviest_row)))
+    return needed_rows < max(3, 2 * rows * (overlap * rows / backend.cell_count) ** 2)
 
 
 def _heaviest_row(problem: Problem, _threads: int) -> int:
@@ -55,11 +57,11 @@ def _heaviest_row(problem: Problem, _threads: int) -> int:
 class _Runner(Generic[Answer]):
     """One engine at work on threads of its own, while it has the turn."""
 
-    def __init__(self, site: Here, algorithm: str, work: Callable[[Site, str], Answer]) -> None:
+    def __init__(self, backend: LocalBackend, algorithm: str, work: Callable[[Backend, str], Answer]) -> None:
         self.algorithm, self.answer, self.turn = algorithm, Future[Answer](), threading.Event()
-        self._crew, self._stopped = site.crew, False
+        self._scheduler, self._stopped = backend.scheduler, False
         self._progress = (0.0, 0)
-        own = site.with_crew(Crew(site.crew.threads, self._note, self.turn))
+        own = backend.with_scheduler(Scheduler(backend.scheduler.threads, self._note, self.turn))
         self._thread = threading.Thread(target=self._run, args=(work, own), name="lucrum", daemon=True)
 
     def take_turn(self, seconds: float) -> bool:
@@ -75,7 +77,7 @@ class _Runner(Generic[Answer]):
         return self.answer.done()
 
     def report(self) -> None:
-        self._crew.report(*self._progress)
+        self._scheduler.report(*self._progress)
 
     def stop(self) -> None:
         self._stopped = True
@@ -86,9 +88,9 @@ class _Runner(Generic[Answer]):
             raise CancelledError
         self._progress = (done, found)
 
-    def _run(self, work: Callable[[Site, str], Answer], site: Site) -> None:
+    def _run(self, work: Callable[[Backend, str], Answer], backend: Backend) -> None:
         try:
-            self.answer.set_result(work(site, self.algorithm))
+            self.answer.set_result(work(backend, self.algorithm))
         except BaseException as failure:
             self.answer.set_exception(failure)
 

@@ -8,12 +8,12 @@ from typing import NamedTuple, Protocol, Self, TypeVar
 import numpy as np
 
 from lucrum.core.arrays import Ints
-from lucrum.core.rows import row_pieces
-from lucrum.search.constraints import Goal
+from lucrum.core.rows import row_chunks
+from lucrum.search.constraints import Constraints
 from lucrum.search.families.collectors import Collector
 from lucrum.search.huikm.root import header_order, tally_items
 from lucrum.search.problem import Problem
-from lucrum.search.scheduler import Crew
+from lucrum.search.scheduler import Scheduler
 
 Outcome = TypeVar("Outcome")
 
@@ -26,18 +26,22 @@ class Shard(NamedTuple):
 
 
 class Finder(Protocol):
-    def __call__(self, problem: Problem, crew: Crew, collector: Collector, goal: Goal) -> None: ...
+    def __call__(
+        self, problem: Problem, scheduler: Scheduler, collector: Collector, constraints: Constraints
+    ) -> None: ...
 
 
 class ShardFinder(Protocol):
-    def __call__(self, problem: Problem, crew: Crew, collector: Collector, goal: Goal, shard: Shard) -> None: ...
+    def __call__(
+        self, problem: Problem, scheduler: Scheduler, collector: Collector, constraints: Constraints, shard: Shard
+    ) -> None: ...
 
 
-class Site(ABC):
+class Backend(ABC):
     """Rows in one or more parts. A function that is passed in must be importable, or a `partial` of such."""
 
-    def __init__(self, item_count: int, required: Ints, crew: Crew) -> None:
-        self.item_count, self.required, self.crew = item_count, required, crew
+    def __init__(self, item_count: int, required: Ints, scheduler: Scheduler) -> None:
+        self.item_count, self.required, self.scheduler = item_count, required, scheduler
 
     @abstractmethod
     def map(self, function: Callable[[Problem, int], Outcome]) -> Iterable[Outcome]:
@@ -51,16 +55,16 @@ class Site(ABC):
     def in_one_part(self) -> Self: ...
 
     @abstractmethod
-    def find_by_part(self, finder: Finder, collector: Collector, goal: Goal) -> None:
+    def find_by_part(self, finder: Finder, collector: Collector, constraints: Constraints) -> None:
         """Collect what the finder gives for each part."""
 
     @abstractmethod
-    def find_by_shard(self, finder: ShardFinder, collector: Collector, goal: Goal) -> None:
+    def find_by_shard(self, finder: ShardFinder, collector: Collector, constraints: Constraints) -> None:
         """Collect what the finder gives for shards that cover all ranks, each with all the rows that it needs."""
 
-    def tallies(self, goal: Goal) -> Ints:
+    def tallies(self, constraints: Constraints) -> Ints:
         """Each item's TWUK and its support."""
-        return sum(self.map(partial(tally_items, goal=goal)), np.zeros((2, self.item_count), np.int64))
+        return sum(self.map(partial(tally_items, constraints=constraints)), np.zeros((2, self.item_count), np.int64))
 
     @cached_property
     def _sizes(self) -> Ints:
@@ -87,31 +91,31 @@ class Site(ABC):
         return sum(self.map(_gains))
 
 
-class Here(Site):
+class LocalBackend(Backend):
     """All the rows, in this process."""
 
-    def __init__(self, problem: Problem, crew: Crew) -> None:
-        super().__init__(problem.item_count, problem.required, crew)
+    def __init__(self, problem: Problem, scheduler: Scheduler) -> None:
+        super().__init__(problem.item_count, problem.required, scheduler)
         self._problem = problem
 
-    def with_crew(self, crew: Crew) -> Self:
-        return type(self)(self._problem, crew)
+    def with_scheduler(self, scheduler: Scheduler) -> Self:
+        return type(self)(self._problem, scheduler)
 
     def map(self, function: Callable[[Problem, int], Outcome]) -> list[Outcome]:
-        return [function(self._problem, self.crew.threads)]
+        return [function(self._problem, self.scheduler.threads)]
 
     def transform(self, function: Callable[[Problem, int], Problem]) -> Self:
-        return type(self)(function(self._problem, self.crew.threads), self.crew)
+        return type(self)(function(self._problem, self.scheduler.threads), self.scheduler)
 
     def in_one_part(self) -> Self:
         return self
 
-    def find_by_part(self, finder: Finder, collector: Collector, goal: Goal) -> None:
-        finder(self._problem, self.crew, collector, goal)
+    def find_by_part(self, finder: Finder, collector: Collector, constraints: Constraints) -> None:
+        finder(self._problem, self.scheduler, collector, constraints)
 
-    def find_by_shard(self, finder: ShardFinder, collector: Collector, goal: Goal) -> None:
-        order = header_order(self.tallies(goal), goal, self.required)
-        finder(self._problem, self.crew, collector, goal, Shard(order, range(len(order))))
+    def find_by_shard(self, finder: ShardFinder, collector: Collector, constraints: Constraints) -> None:
+        order = header_order(self.tallies(constraints), constraints, self.required)
+        finder(self._problem, self.scheduler, collector, constraints, Shard(order, range(len(order))))
 
 
 def _sizes(problem: Problem, _threads: int) -> tuple[int, int, int]:
@@ -119,4 +123,4 @@ def _sizes(problem: Problem, _threads: int) -> tuple[int, int, int]:
 
 
 def _gains(problem: Problem, _threads: int) -> int:
-    return sum(int(np.maximum(piece.utilities, 0).sum(dtype=np.int64)) for piece in row_pieces(problem.rows))
+    return sum(int(np.maximum(chunk.utilities, 0).sum(dtype=np.int64)) for chunk in row_chunks(problem.rows))

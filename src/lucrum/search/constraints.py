@@ -8,7 +8,7 @@ ANY_LENGTH = 2**40
 LOWEST = -(2**63)
 
 
-class Goal(NamedTuple):
+class Constraints(NamedTuple):
     """What an itemset must reach, in the rows' own units. All limits are inclusive."""
 
     threshold: int  # never below minus the sum of all losses, so that `utility - threshold` cannot overflow
@@ -22,6 +22,6 @@ class Goal(NamedTuple):
 
 
 @inlined
-def threshold_for(goal: Goal, length: int) -> int:
+def threshold_for(constraints: Constraints, length: int) -> int:
     """The least utility that is wanted of an itemset with at least this many items."""
-    return goal.threshold + (length > goal.tie_length)
+    return constraints.threshold + (length > constraints.tie_length)

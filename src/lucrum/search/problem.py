@@ -30,10 +30,10 @@ def narrow(problem: Problem, threads: int, excluded: Ints) -> Problem:
     is_required, allowed = np.zeros(problem.item_count, np.bool_), np.ones(problem.item_count, np.bool_)
     is_required[required], allowed[excluded] = True, False
 
-    def choose(piece: Rows) -> Ints:
-        kept: Ints = allowed[piece.items]
+    def choose(chunk: Rows) -> Ints:
+        kept: Ints = allowed[chunk.items]
         if len(required):
-            kept &= np.repeat(sum_by_row(piece, is_required[piece.items]) == len(required), np.diff(piece.offsets))
+            kept &= np.repeat(sum_by_row(chunk, is_required[chunk.items]) == len(required), np.diff(chunk.offsets))
         return kept
 
     return problem._replace(rows=filter_rows(problem.rows, choose, threads))

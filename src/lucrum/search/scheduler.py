@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol, Self
 
 from lucrum.core.arrays import Ints
-from lucrum.search.constraints import Goal
+from lucrum.search.constraints import Constraints
 from lucrum.search.families.collectors import Collector
 
 _FIRST_EFFORT, _FULL_EFFORT = 2**15, 2**23  # about 10 microseconds and a few milliseconds
@@ -18,7 +18,7 @@ class Search(Protocol):
     @property
     def finished(self) -> bool: ...
 
-    def advance(self, goal: Goal, effort: int) -> Ints:
+    def advance(self, constraints: Constraints, effort: int) -> Ints:
         """Search for a while, and give the families found. They are valid until the next call."""
 
     def split(self) -> Self | None:
@@ -28,32 +28,32 @@ class Search(Protocol):
         """Roughly which share of the whole job this search has yet to start."""
 
 
-class Crew(NamedTuple):
+class Scheduler(NamedTuple):
     """The threads of one job."""
 
     threads: int
     report: Callable[[float, int], None]  # told now and then the share of a search done, and the itemsets so far
     turn: threading.Event | None = None  # if there is one, they work only while it is set
 
-    def run(self, searches: Sequence[Search], goal: Goal, collector: Collector) -> None:
+    def run(self, searches: Sequence[Search], constraints: Constraints, collector: Collector) -> None:
         """Run searches to their end. The calling thread only waits, so that it is free for Ctrl-C and progress."""
         if searches:
-            _Shift(searches, goal, collector).run(self)
+            _Run(searches, constraints, collector).run(self)
 
 
-class _Shift:
-    def __init__(self, searches: Sequence[Search], goal: Goal, collector: Collector) -> None:
+class _Run:
+    def __init__(self, searches: Sequence[Search], constraints: Constraints, collector: Collector) -> None:
         self._waiting = list(reversed(searches))
         self._unfinished = list(searches)
-        self._goal, self._collector = goal, collector
+        self._constraints, self._collector = constraints, collector
         self._idle = 0
         self._failure: BaseException | None = None
         self._changed = threading.Condition()
 
-    def run(self, crew: Crew) -> None:
+    def run(self, scheduler: Scheduler) -> None:
         workers = [
-            threading.Thread(target=self._work, args=[crew.turn], name="lucrum", daemon=True)
-            for _ in range(crew.threads)
+            threading.Thread(target=self._work, args=[scheduler.turn], name="lucrum", daemon=True)
+            for _ in range(scheduler.threads)
         ]
         try:
             for worker in workers:
@@ -61,7 +61,9 @@ class _Shift:
             for worker in workers:
                 worker.join(_PULSE_SECONDS)
                 while worker.is_alive():
-                    crew.report(1 - sum(search.left() for search in self._unfinished.copy()), self._collector.itemsets)
+                    scheduler.report(
+                        1 - sum(search.left() for search in self._unfinished.copy()), self._collector.itemsets
+                    )
                     worker.join(_PULSE_SECONDS)
         except BaseException as failure:
             self._fail(failure)
@@ -90,8 +92,8 @@ class _Shift:
                 while not search.finished and not self._failure:
                     if turn:
                         turn.wait()
-                    goal = self._collector.tighten(self._goal)
-                    collect(search.advance(goal, effort), goal)
+                    constraints = self._collector.tighten(self._constraints)
+                    collect(search.advance(constraints, effort), constraints)
                     effort = min(effort + effort // 2, _FULL_EFFORT)
                     if self._idle > len(self._waiting) and (half := search.split()):
                         self._share(half)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from lucrum.core.arrays import Ints
-from lucrum.search.backend import Site
-from lucrum.search.constraints import Goal
+from lucrum.search.backend import Backend
+from lucrum.search.constraints import Constraints
 from lucrum.search.problem import Problem
 
 _SAMPLED_ROWS = 128
@@ -12,31 +12,31 @@ _RARE_OVERLAP = 0.99
 _STEPS_A_CELL = 200
 
 
-def is_wide(site: Site) -> bool:
+def is_wide(backend: Backend) -> bool:
     """Whether rows are so few and long that they have fewer intersections than a tree would have nodes."""
-    return site.row_count**2 <= 2 * site.cell_count
+    return backend.row_count**2 <= 2 * backend.cell_count
 
 
-def partition_size(site: Site, goal: Goal) -> int:
+def partition_size(backend: Backend, constraints: Constraints) -> int:
     """The second paper's experiments put a partition at 5 to 10 rows over the threshold's share."""
-    if is_wide(site):
-        return site.row_count
-    share = max(goal.threshold / max(site.gains, 1), goal.min_support / site.row_count)
-    return min(int(7 / share) + 1, site.row_count)
+    if is_wide(backend):
+        return backend.row_count
+    share = max(constraints.threshold / max(backend.gains, 1), constraints.min_support / backend.row_count)
+    return min(int(7 / share) + 1, backend.row_count)
 
 
-def split_length(site: Site, goal: Goal) -> int:
+def split_length(backend: Backend, constraints: Constraints) -> int:
     """The longest itemsets that the hybrid model leaves to HUIKM.
 
     Few pairs of rows share more items than that, and the longer rows are few enough to find their partners cheaply.
     """
-    if is_wide(site):
+    if is_wide(backend):
         return 1
-    overlaps = np.concatenate([[0], *site.map(_sampled_overlaps)])
-    pairs = _STEPS_A_CELL * site.cell_count / (1 + overlaps.mean())
-    long_rows = max(pairs / partition_size(site, goal), pairs**0.5)
-    lengths = np.concatenate([*site.map(_sampled_lengths)])
-    few_longer = np.quantile(lengths, 1 - long_rows / site.row_count) if long_rows < site.row_count else 0
+    overlaps = np.concatenate([[0], *backend.map(_sampled_overlaps)])
+    pairs = _STEPS_A_CELL * backend.cell_count / (1 + overlaps.mean())
+    long_rows = max(pairs / partition_size(backend, constraints), pairs**0.5)
+    lengths = np.concatenate([*backend.map(_sampled_lengths)])
+    few_longer = np.quantile(lengths, 1 - long_rows / backend.row_count) if long_rows < backend.row_count else 0
     return int(max(np.quantile(overlaps, _RARE_OVERLAP), few_longer, 2))
 
 

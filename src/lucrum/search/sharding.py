@@ -14,7 +14,7 @@ from lucrum.core.rows import slice_rows
 from lucrum.jit.decorators import kernel
 from lucrum.jit.intrinsics import raw
 from lucrum.search.backend import Shard
-from lucrum.search.constraints import Goal
+from lucrum.search.constraints import Constraints
 from lucrum.search.huikm.root import empty_tree, rank_rows, ranks_of
 from lucrum.search.huikm.tree import LENGTH, ROW_HEAD, Tree
 from lucrum.search.problem import Problem
@@ -58,7 +58,14 @@ class _Cursors(NamedTuple):
 
 @kernel
 def _deal(
-    tree: Tree, end: int, shard_of: Ints, codes: Ints, required: int, goal: Goal, cursors: _Cursors, target: Rows
+    tree: Tree,
+    end: int,
+    shard_of: Ints,
+    codes: Ints,
+    required: int,
+    constraints: Constraints,
+    cursors: _Cursors,
+    target: Rows,
 ) -> None:
     """Copy each row's prefixes to their shards, or only move the cursors if `target` has no room."""
     copying, tree, target = len(target.items) > 0, raw(tree), raw(target)
@@ -70,8 +77,8 @@ def _deal(
             shard = shard_of[tree.items[first + place]]
             if place + 1 < length and shard == shard_of[tree.items[first + place + 1]]:
                 continue
-            size, to = length if goal.closed else place + 1, cursors.cells[shard]
-            if size >= goal.min_length and (place >= required or place + 1 == length):
+            size, to = length if constraints.closed else place + 1, cursors.cells[shard]
+            if size >= constraints.min_length and (place >= required or place + 1 == length):
                 if copying:
                     for cell in range(size):
                         target.items[to + cell] = codes[tree.items[first + cell]]
@@ -82,7 +89,7 @@ def _deal(
         row = first + length
 
 
-def rows_by_shard(problem: Problem, goal: Goal, sharding: Sharding) -> Iterator[tuple[int, Rows]]:
+def rows_by_shard(problem: Problem, constraints: Constraints, sharding: Sharding) -> Iterator[tuple[int, Rows]]:
     """What each shard needs of these rows, for the shards that need any."""
     rows, count = problem.rows, len(sharding.cells)
     # Required items go first, so that they are in every prefix. A row of nothing else belongs to the first shard.
@@ -93,9 +100,18 @@ def rows_by_shard(problem: Problem, goal: Goal, sharding: Sharding) -> Iterator[
     end = rank_rows(rows, range(problem.row_count), ranks_of(codes, problem.item_count), len(codes), 0, tree, 0)
 
     sizes = _Cursors(*np.zeros((2, count), np.int64))
-    _deal(tree, end, shard_of, codes, len(problem.required), goal, sizes, slice_rows(rows, range(0)))
+    _deal(tree, end, shard_of, codes, len(problem.required), constraints, sizes, slice_rows(rows, range(0)))
     row_edges, cell_edges = offsets_of(sizes.rows), offsets_of(sizes.cells)
     dealt = Rows(np.zeros(row_edges[-1] + 1, np.int64), *(np.empty(cell_edges[-1], array.dtype) for array in rows[1:]))
-    _deal(tree, end, shard_of, codes, len(problem.required), goal, _Cursors(row_edges.copy(), cell_edges.copy()), dealt)
+    _deal(
+        tree,
+        end,
+        shard_of,
+        codes,
+        len(problem.required),
+        constraints,
+        _Cursors(row_edges.copy(), cell_edges.copy()),
+        dealt,
+    )
     for shard in np.flatnonzero(sizes.rows).tolist():
         yield shard, slice_rows(dealt, range(*row_edges[shard : shard + 2]))

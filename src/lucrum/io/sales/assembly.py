@@ -14,7 +14,7 @@ from lucrum.errors import InputError
 from lucrum.io.headers import squeezed
 from lucrum.io.joining import join_origins, labelled, unite_ids
 from lucrum.io.sales.grouping import merge_repeats, place_runs
-from lucrum.io.sales.lines import Batch, Census, Lines, join_ids, take_census
+from lucrum.io.sales.lines import Batch, Lines, PartitionStats, join_ids, partition_stats
 from lucrum.io.values.cells import places_in
 
 _LINES_A_CALL = 1 << 22
@@ -22,16 +22,16 @@ _LINES_A_CALL = 1 << 22
 
 def assemble(parts: Sequence[Lines], name: str) -> Dataset:
     """One data set. Lines with the same key are one transaction, whichever part they are in."""
-    censuses = [take_census(part) for part in parts]
+    stats = [partition_stats(part) for part in parts]
     origin = common_origin([part.origin for part in parts], name)
-    require_lines(censuses, origin)
-    batches = rounded_to([batch for part in parts for batch in part.batches], choose_decimals(censuses))
-    return build_dataset(batches, choose_catalog(censuses), decimals_of(batches), origin)
+    require_lines(stats, origin)
+    batches = rounded_to([batch for part in parts for batch in part.batches], choose_decimals(stats))
+    return build_dataset(batches, choose_catalog(stats), decimals_of(batches), origin)
 
 
-def require_lines(censuses: Sequence[Census], origin: Origin) -> None:
+def require_lines(stats: Sequence[PartitionStats], origin: Origin) -> None:
     """Files without a single line are a mistake, where an empty frame or list may be meant."""
-    if not any(census.batches for census in censuses) and (
+    if not any(partition.batches for partition in stats) and (
         origin.files or origin.filtered_lines or origin.skipped_lines
     ):
         reason = "no line meets `where`" if origin.filtered_lines else "there are no transactions in it"
@@ -56,17 +56,17 @@ def common_origin(origins: Sequence[Origin], name: str) -> Origin:
     return replace(join_origins(origins), name=name)
 
 
-def choose_catalog(censuses: Sequence[Census]) -> Catalog:
+def choose_catalog(stats: Sequence[PartitionStats]) -> Catalog:
     """The items of all sources. Ids are integers if all are written as plain integers."""
-    ids = unite_ids([census.ids for census in censuses])[0].rename("")
-    return labelled(ids, [census.labels for census in censuses if census.labels is not None])
+    ids = unite_ids([partition.ids for partition in stats])[0].rename("")
+    return labelled(ids, [partition.labels for partition in stats if partition.labels is not None])
 
 
-def choose_decimals(censuses: Sequence[Census]) -> int:
+def choose_decimals(stats: Sequence[PartitionStats]) -> int:
     """As many decimals as the amounts have, or else the most at which their total fits in 64 bits."""
-    needed = max(census.decimals for census in censuses)
-    total = int(sum(census.magnitude for census in censuses) * 10**needed)
-    return fitting_decimals(total, needed, sum(census.lines for census in censuses))
+    needed = max(partition.decimals for partition in stats)
+    total = int(sum(partition.magnitude for partition in stats) * 10**needed)
+    return fitting_decimals(total, needed, sum(partition.lines for partition in stats))
 
 
 def build_dataset(batches: Sequence[Batch], catalog: Catalog, decimals: int, origin: Origin) -> Dataset:

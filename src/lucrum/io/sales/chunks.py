@@ -11,34 +11,34 @@ from lucrum.core.dataset import Origin
 from lucrum.core.threads import all_cores, stream
 from lucrum.io.sales.lines import Batch, Lines
 from lucrum.io.sales.prices import Prices
-from lucrum.io.tables.table import Piece
+from lucrum.io.tables.table import Chunk
 from lucrum.io.values.cells import check_ids
 from lucrum.io.values.expressions import Evaluator
 
 Part = TypeVar("Part")
 
-# Each thread holds a few pieces, and one thread feeds them all.
+# Each thread holds a few chunks, and one thread feeds them all.
 _MOST_THREADS = 8
 
 
 class Outcome(NamedTuple):
-    """What became of the rows of one piece."""
+    """What became of the rows of one chunk."""
 
     batch: Batch | None
     skipped: int
     filtered: int
 
 
-def read_pieces(
-    pieces: Iterator[Part],
+def read_chunks(
+    chunks: Iterator[Part],
     read: Callable[[Part, Evaluator], Outcome],
     evaluator: Evaluator,
     origin: Origin,
     prices: Prices | None,
 ) -> Lines:
-    """Read all pieces. Each later one starts from what the first taught, so the threads' timing changes nothing."""
-    outcomes = [read(piece, evaluator) for piece in islice(pieces, 1)]
-    outcomes += stream(lambda piece: read(piece, evaluator.copy()), pieces, min(all_cores(), _MOST_THREADS))
+    """Read all chunks. Each later one starts from what the first taught, so the threads' timing changes nothing."""
+    outcomes = [read(chunk, evaluator) for chunk in islice(chunks, 1)]
+    outcomes += stream(lambda chunk: read(chunk, evaluator.copy()), chunks, min(all_cores(), _MOST_THREADS))
     origin = replace(
         origin,
         files=origin.files + (prices.files if prices else ()),
@@ -50,11 +50,11 @@ def read_pieces(
     return Lines(batches, origin, prices.labels() if prices else None)
 
 
-def filled(piece: Piece, columns: Sequence[str]) -> pl.Series:
+def filled(chunk: Chunk, columns: Sequence[str]) -> pl.Series:
     """Which rows have something in one of these columns."""
-    found = pl.repeat(False, piece.cells.height, eager=True)
+    found = pl.repeat(False, chunk.cells.height, eager=True)
     for column in columns:
-        cells = piece.cells[column]
+        cells = chunk.cells[column]
         if cells.dtype == pl.String:
             found |= (cells.str.strip_chars() != "").fill_null(False)
         else:
@@ -62,16 +62,16 @@ def filled(piece: Piece, columns: Sequence[str]) -> pl.Series:
     return found
 
 
-def require_cells(piece: Piece, column: str, values: pl.Series, what: str) -> None:
+def require_cells(chunk: Chunk, column: str, values: pl.Series, what: str) -> None:
     """Refuse a row for which a column gave no value."""
     if values.has_nulls():
         row = values.is_null().arg_true()[0]
-        problem = f"{piece.quote(row, column)} is no {what}"
-        if not filled(piece, [column])[row]:
+        problem = f"{chunk.quote(row, column)} is no {what}"
+        if not filled(chunk, [column])[row]:
             problem = f"no {what} in column {column.strip()!r}"
-        raise piece.error(row, f"{problem}; fill it in, or leave the line out with `where`")
+        raise chunk.error(row, f"{problem}; fill it in, or leave the line out with `where`")
 
 
-def key_frame(piece: Piece, keys: dict[str, pl.Series]) -> pl.DataFrame:
+def key_frame(chunk: Chunk, keys: dict[str, pl.Series]) -> pl.DataFrame:
     """Transaction keys, by their columns, as `Batch` holds them."""
-    return pl.DataFrame({str(at): check_ids(piece, column, keys[column]) for at, column in enumerate(keys)})
+    return pl.DataFrame({str(at): check_ids(chunk, column, keys[column]) for at, column in enumerate(keys)})

@@ -40,7 +40,7 @@ class Lines:
 
 
 @dataclass(frozen=True)
-class Census:
+class PartitionStats:
     """What the catalog and the scale depend on. It is small, however many lines there are."""
 
     ids: pl.Series  # each once
@@ -51,11 +51,11 @@ class Census:
     batches: int
 
 
-def take_census(lines: Lines) -> Census:
+def partition_stats(lines: Lines) -> PartitionStats:
     """Sum up the lines of one source."""
     batches = lines.batches
     labels = [counts for counts in (lines.labels, *(batch.labels for batch in batches)) if counts is not None]
-    return Census(
+    return PartitionStats(
         ids=join_ids(batch.ids for batch in batches).unique(),
         labels=pl.concat(labels).group_by("id", "label").sum() if labels else None,
         decimals=max((batch.amounts.decimals for batch in batches), default=0),

@@ -10,11 +10,11 @@ from lucrum.core.arrays import Ints
 from lucrum.core.dataset import Origin
 from lucrum.io.headers import folded
 from lucrum.io.options import ReadOptions
-from lucrum.io.sales.chunks import Outcome, filled, key_frame, read_pieces, require_cells
+from lucrum.io.sales.chunks import Outcome, filled, key_frame, read_chunks, require_cells
 from lucrum.io.sales.lines import Batch, Lines, make_batch
 from lucrum.io.sales.prices import Prices
 from lucrum.io.sales.roles import pick_roles
-from lucrum.io.tables.table import Piece, Table
+from lucrum.io.tables.table import Chunk, Table
 from lucrum.io.values.cells import TOTAL, check_ids, distinct, read_ids, says
 from lucrum.io.values.expressions import Evaluator, times_margin
 from lucrum.io.values.notation import Notation
@@ -31,11 +31,11 @@ def read_long(table: Table, options: ReadOptions, prices: Prices | None, origin:
     roles = reader.roles
     evaluator = Evaluator(Notation(options.decimal, table.points_expected), (*roles.transaction, roles.item))
     origin = replace(origin, columns=roles.summary())
-    return read_pieces(table.pieces(reader.columns), reader.read, evaluator, origin, prices)
+    return read_chunks(table.chunks(reader.columns), reader.read, evaluator, origin, prices)
 
 
 class _Reader:
-    """Knows what the columns of one table mean, and reads its pieces."""
+    """Knows what the columns of one table mean, and reads its chunks."""
 
     def __init__(self, table: Table, options: ReadOptions, prices: Prices | None) -> None:
         self.prices = prices
@@ -59,41 +59,41 @@ class _Reader:
             self.numbers = [column for column in self.utility.columns if column not in theirs]
             self.joined = [column for column in self.utility.columns if column in theirs]
 
-    def read(self, piece: Piece, evaluator: Evaluator) -> Outcome:
-        ids = {column: read_ids(piece, column) for column in (*self.roles.transaction, self.roles.item)}
+    def read(self, chunk: Chunk, evaluator: Evaluator) -> Outcome:
+        ids = {column: read_ids(chunk, column) for column in (*self.roles.transaction, self.roles.item)}
         skipped = filtered = 0
         if any(column.has_nulls() for column in ids.values()):
-            is_sale = ids[self.roles.item].is_not_null() & filled(piece, [*self.roles.transaction, *self.numbers])
-            is_sale &= ~says(ids[self.roles.item], TOTAL) | filled(piece, self.roles.transaction)
-            skipped = int(filled(piece.keep(~is_sale), piece.cells.columns).sum())
-            piece, ids = piece.keep(is_sale), {column: ids[column].filter(is_sale) for column in ids}
+            is_sale = ids[self.roles.item].is_not_null() & filled(chunk, [*self.roles.transaction, *self.numbers])
+            is_sale &= ~says(ids[self.roles.item], TOTAL) | filled(chunk, self.roles.transaction)
+            skipped = int(filled(chunk.keep(~is_sale), chunk.cells.columns).sum())
+            chunk, ids = chunk.keep(is_sale), {column: ids[column].filter(is_sale) for column in ids}
         if self.where is not None:
-            wanted = evaluator.filter(self.where, piece)
+            wanted = evaluator.filter(self.where, chunk)
             filtered = len(wanted) - int(wanted.sum())
-            piece, ids = piece.keep(wanted), {column: ids[column].filter(wanted) for column in ids}
-        batch = self._batch(piece, ids, evaluator)
-        totals = piece.cells.height - (len(batch.items) if batch else 0)
+            chunk, ids = chunk.keep(wanted), {column: ids[column].filter(wanted) for column in ids}
+        batch = self._batch(chunk, ids, evaluator)
+        totals = chunk.cells.height - (len(batch.items) if batch else 0)
         return Outcome(batch, skipped + totals, filtered)
 
-    def _batch(self, piece: Piece, ids: dict[str, pl.Series], evaluator: Evaluator) -> Batch | None:
+    def _batch(self, chunk: Chunk, ids: dict[str, pl.Series], evaluator: Evaluator) -> Batch | None:
         """The lines that are sales, if there are any."""
-        if piece.cells.is_empty():
+        if chunk.cells.is_empty():
             return None
         keys = {column: ids[column] for column in self.roles.transaction}
         for column, cells in keys.items():
-            require_cells(piece, column, cells, "transaction")
+            require_cells(chunk, column, cells, "transaction")
         starts = _run_starts(list(keys.values()))
-        runs = key_frame(piece, {column: cells.gather(starts) for column, cells in keys.items()})
+        runs = key_frame(chunk, {column: cells.gather(starts) for column, cells in keys.items()})
         items, codes = distinct(ids[self.roles.item])
         lengths = np.diff(starts, append=len(codes))
         if (strays := self._strays(runs, lengths, items, codes)) is not None:
             is_sale = pl.Series(~strays)
-            return self._batch(piece.keep(is_sale), {column: ids[column].filter(is_sale) for column in ids}, evaluator)
+            return self._batch(chunk.keep(is_sale), {column: ids[column].filter(is_sale) for column in ids}, evaluator)
         for column, cells in zip(keys, runs, strict=True):
-            _refuse_placeholders(piece, column, cells, starts, alone=len(keys) == 1)
-        items = check_ids(piece, self.roles.item, items)
-        amounts = self._amounts(piece, self.prices.rows_of(items, codes, piece) if self.prices else codes, evaluator)
-        labels = None if self.roles.label is None else _count_labels(piece, self.roles.label, items, codes)
+            _refuse_placeholders(chunk, column, cells, starts, alone=len(keys) == 1)
+        items = check_ids(chunk, self.roles.item, items)
+        amounts = self._amounts(chunk, self.prices.rows_of(items, codes, chunk) if self.prices else codes, evaluator)
+        labels = None if self.roles.label is None else _count_labels(chunk, self.roles.label, items, codes)
         return make_batch(runs, lengths, items, codes, amounts, labels)
 
     def _strays(self, runs: pl.DataFrame, lengths: Ints, items: pl.Series, codes: Ints) -> NDArray[np.bool_] | None:
@@ -109,36 +109,36 @@ class _Reader:
         strays |= np.repeat(header_runs, lengths) & header_items[codes]
         return strays if strays.any() else None
 
-    def _amounts(self, piece: Piece, price_rows: Ints, evaluator: Evaluator) -> Amounts:
+    def _amounts(self, chunk: Chunk, price_rows: Ints, evaluator: Evaluator) -> Amounts:
         if self.utility is not None:
-            return self._evaluated(self.utility, piece, price_rows, evaluator)
+            return self._evaluated(self.utility, chunk, price_rows, evaluator)
         if self.roles.utility is not None:
-            return _utilities(piece, self.roles.utility, evaluator.notation)
-        ones = Amounts(pl.ones(piece.cells.height, pl.Int16, eager=True), 0)
-        quantities, *margin = _required(piece, self.numbers, evaluator.notation) or [ones]
+            return _utilities(chunk, self.roles.utility, evaluator.notation)
+        ones = Amounts(pl.ones(chunk.cells.height, pl.Int16, eager=True), 0)
+        quantities, *margin = _required(chunk, self.numbers, evaluator.notation) or [ones]
         return self.prices.value(quantities, price_rows) if self.prices else times_margin(quantities, *margin)
 
-    def _evaluated(self, utility: Statement, piece: Piece, price_rows: Ints, evaluator: Evaluator) -> Amounts:
+    def _evaluated(self, utility: Statement, chunk: Chunk, price_rows: Ints, evaluator: Evaluator) -> Amounts:
         if self.prices and self.joined:
-            piece = replace(piece, cells=piece.cells.with_columns(self.prices.cells[price_rows, self.joined]))
-        amounts = evaluator.amounts(utility, piece)
+            chunk = replace(chunk, cells=chunk.cells.with_columns(self.prices.cells[price_rows, self.joined]))
+        amounts = evaluator.amounts(utility, chunk)
         if amounts.units.has_nulls():
             remedy = "look for an empty cell or a division by zero, or use COALESCE"
-            raise piece.error(amounts.units.is_null().arg_true()[0], f"`utility` gives no number; {remedy}")
+            raise chunk.error(amounts.units.is_null().arg_true()[0], f"`utility` gives no number; {remedy}")
         return amounts
 
 
-def _utilities(piece: Piece, column: str, notation: Notation) -> Amounts:
-    cleared = without_residue(piece.cells[column]) if piece.cells[column].dtype == pl.Float64 else None
+def _utilities(chunk: Chunk, column: str, notation: Notation) -> Amounts:
+    cleared = without_residue(chunk.cells[column]) if chunk.cells[column].dtype == pl.Float64 else None
     if cleared is None:
-        return _required(piece, [column], notation)[0]
-    return _required(replace(piece, cells=cleared.to_frame()), [column], notation)[0]._replace(rounded=True)
+        return _required(chunk, [column], notation)[0]
+    return _required(replace(chunk, cells=cleared.to_frame()), [column], notation)[0]._replace(rounded=True)
 
 
-def _required(piece: Piece, columns: list[str], notation: Notation) -> list[Amounts]:
-    numbers = notation.read(piece, columns)
+def _required(chunk: Chunk, columns: list[str], notation: Notation) -> list[Amounts]:
+    numbers = notation.read(chunk, columns)
     for column in columns:
-        require_cells(piece, column, numbers[column].units, "number")
+        require_cells(chunk, column, numbers[column].units, "number")
     return [numbers[column] for column in columns]
 
 
@@ -156,17 +156,17 @@ def _again(column: str) -> str:
     return rf"\x{{feff}}?{pl.escape_regex(column.strip())}"
 
 
-def _refuse_placeholders(piece: Piece, column: str, keys: pl.Series, starts: Ints, alone: bool) -> None:
+def _refuse_placeholders(chunk: Chunk, column: str, keys: pl.Series, starts: Ints, alone: bool) -> None:
     """Lines that have NULL for an order would make one big order. In a part of a key, NA may be a region."""
     missing = says(keys, r"null|\\n|nan|#?n/a" + ("|na|none|-" if alone else ""))
     if missing.any():
         row = int(starts[missing.arg_true()[0]])
         remedy = "fill it in, or leave the line out with `where`"
-        raise piece.error(row, f"{piece.quote(row, column)} is no transaction; {remedy}")
+        raise chunk.error(row, f"{chunk.quote(row, column)} is no transaction; {remedy}")
 
 
-def _count_labels(piece: Piece, column: str, items: pl.Series, codes: Ints) -> pl.DataFrame:
-    counts = pl.DataFrame({"code": codes, "label": piece.cells[column]}).group_by("code", "label").len("count")
-    labels = read_ids(Piece(piece.source, counts.select(pl.col("label").alias(column)), lambda _: "a label"), column)
+def _count_labels(chunk: Chunk, column: str, items: pl.Series, codes: Ints) -> pl.DataFrame:
+    counts = pl.DataFrame({"code": codes, "label": chunk.cells[column]}).group_by("code", "label").len("count")
+    labels = read_ids(Chunk(chunk.source, counts.select(pl.col("label").alias(column)), lambda _: "a label"), column)
     ids = items.gather(counts["code"]).cast(pl.String)
     return pl.DataFrame({"id": ids, "label": labels.cast(pl.String), "count": counts["count"]})

@@ -13,34 +13,34 @@ from lucrum.core.dataset import Origin
 from lucrum.errors import InputError
 from lucrum.io import headers
 from lucrum.io.options import ReadOptions
-from lucrum.io.sales.chunks import Outcome, read_pieces
+from lucrum.io.sales.chunks import Outcome, read_chunks
 from lucrum.io.sales.lines import Lines, make_batch
 from lucrum.io.sales.prices import Prices
 from lucrum.io.tables.objects import id_column, number_column
-from lucrum.io.tables.table import Piece
+from lucrum.io.tables.table import Chunk
 from lucrum.io.values.cells import check_ids, distinct, read_ids
 from lucrum.io.values.expressions import Evaluator
 from lucrum.io.values.notation import Notation
 
-_ROWS_A_PIECE = 1 << 14
+_ROWS_A_CHUNK = 1 << 14
 
 
 class _Flattened(NamedTuple):
     """Transactions laid end to end."""
 
-    piece: Piece
+    chunk: Chunk
     lengths: Ints
 
 
 def read_mappings(rows: Iterable[Any], options: ReadOptions, prices: Prices | None, origin: Origin) -> Lines:
     """Read an iterable once. In a collection that is no mapping, each item has a utility of 1."""
     evaluator = Evaluator(Notation(options.decimal, points_expected=True))
-    return read_pieces(_flatten(iter(rows), origin.name), partial(_read, prices), evaluator, origin, prices)
+    return read_chunks(_flatten(iter(rows), origin.name), partial(_read, prices), evaluator, origin, prices)
 
 
 def _flatten(rows: Iterator[Any], source: str) -> Iterator[_Flattened]:
     first = 1
-    while some := list(islice(rows, _ROWS_A_PIECE)):
+    while some := list(islice(rows, _ROWS_A_CHUNK)):
         kinds = list(map(type, some))
         for kind in dict.fromkeys(kinds):
             if issubclass(kind, str | bytes) or not issubclass(kind, Collection):
@@ -54,7 +54,7 @@ def _flatten(rows: Iterator[Any], source: str) -> Iterator[_Flattened]:
         items, utilities = id_column(list(chain.from_iterable(some))), number_column(list(chain.from_iterable(values)))
         lengths = np.fromiter(map(len, some), np.int64, len(some))
         cells = pl.DataFrame({"item": items, "utility": utilities})
-        yield _Flattened(Piece(source, cells, partial(_place, first, lengths)), lengths)
+        yield _Flattened(Chunk(source, cells, partial(_place, first, lengths)), lengths)
         first += len(some)
 
 
@@ -71,14 +71,14 @@ def _place(first: int, lengths: Ints, row: int) -> str:
 
 
 def _read(prices: Prices | None, flattened: _Flattened, evaluator: Evaluator) -> Outcome:
-    piece, lengths = flattened
-    cells, amounts = read_ids(piece, "item"), evaluator.notation.read(piece, ["utility"])["utility"]
+    chunk, lengths = flattened
+    cells, amounts = read_ids(chunk, "item"), evaluator.notation.read(chunk, ["utility"])["utility"]
     if (lacking := cells.is_null() | amounts.units.is_null()).any():
         row = lacking.arg_true()[0]
         problem = "an item is not a name or number" if cells[row] is None else f"item {cells[row]!r} has no utility"
-        raise piece.error(row, f"{problem}; correct it, or leave it out")
+        raise chunk.error(row, f"{problem}; correct it, or leave it out")
     ids, codes = distinct(cells)
-    ids = check_ids(piece, "item", ids)
+    ids = check_ids(chunk, "item", ids)
     if prices:
-        amounts = prices.value(amounts, prices.rows_of(ids, codes, piece))
+        amounts = prices.value(amounts, prices.rows_of(ids, codes, chunk))
     return Outcome(make_batch(None, lengths, ids, codes, amounts), 0, 0)

@@ -16,7 +16,7 @@ from lucrum.io.sales.roles import Picker
 from lucrum.io.tables import open_table
 from lucrum.io.tables.frames import is_frame
 from lucrum.io.tables.objects import id_column, number_column
-from lucrum.io.tables.table import Piece, Table
+from lucrum.io.tables.table import Chunk, Table
 from lucrum.io.values.cells import as_text, check_ids, places_in, read_ids
 from lucrum.io.values.expressions import times_margin
 from lucrum.io.values.notation import Notation
@@ -40,8 +40,8 @@ class Prices:
     label: str | None
     summary: dict[str, str]
 
-    def rows_of(self, ids: pl.Series, codes: Ints, piece: Piece, lines: Ints | None = None) -> Ints:
-        """The row for each of the items `ids[codes]`. They stand in the rows `lines` of the piece, or one in each."""
+    def rows_of(self, ids: pl.Series, codes: Ints, chunk: Chunk, lines: Ints | None = None) -> Ints:
+        """The row for each of the items `ids[codes]`. They stand in the rows `lines` of the chunk, or one in each."""
         rows = places_in(self.ids, ids.cast(pl.String))
         missing = rows.is_null()
         for amounts in filter(None, (self.price, self.cost)):
@@ -50,7 +50,7 @@ class Prices:
             first = lacking.arg_true()[0]
             remedy = "add it there, or leave its lines out with `where`"
             problem = f"item {ids[int(codes[first])]!r} has no price or cost in {self.source}; {remedy}"
-            raise piece.error(first if lines is None else int(lines[first]), problem)
+            raise chunk.error(first if lines is None else int(lines[first]), problem)
         return rows.fill_null(0).to_numpy()[codes]
 
     def value(self, quantities: Amounts, rows: Ints) -> Amounts:
@@ -62,7 +62,7 @@ class Prices:
         """The labels, as `Batch` holds them."""
         if self.label is None:
             return None
-        labels = read_ids(Piece(self.source, self.cells, str), self.label)
+        labels = read_ids(Chunk(self.source, self.cells, str), self.label)
         return pl.DataFrame({"id": self.ids, "label": labels.cast(pl.String)}).with_columns(count=pl.lit(1, pl.UInt32))
 
 
@@ -83,15 +83,15 @@ def read_prices(options: ReadOptions) -> Prices | None:
         picker.named("label", options.label)  # it can be nowhere else
     label = next(iter(labels or picker.fitting(headers.PRICE_LABEL)), None)
 
-    piece = _whole(table)
-    piece = piece.keep(read_ids(piece, key).is_not_null())
-    ids = check_ids(piece, key, read_ids(piece, key)).cast(pl.String)
-    numbers = Notation(options.decimal, table.points_expected).read(piece, [name for name in (price, cost) if name])
-    _refuse_conflicts(piece, ids, [amounts.units for amounts in numbers.values()] or piece.cells.get_columns())
+    chunk = _whole(table)
+    chunk = chunk.keep(read_ids(chunk, key).is_not_null())
+    ids = check_ids(chunk, key, read_ids(chunk, key)).cast(pl.String)
+    numbers = Notation(options.decimal, table.points_expected).read(chunk, [name for name in (price, cost) if name])
+    _refuse_conflicts(chunk, ids, [amounts.units for amounts in numbers.values()] or chunk.cells.get_columns())
     first = ids.arg_unique().to_numpy()
     margin = [numbers[name].gather(first) if name else None for name in (price, cost)]
     summary = {option: name.strip() for option, name in {"price": price, "cost": cost, "label": label}.items() if name}
-    cells = piece.cells[first, [column for column in table.columns if column != key or column == label]]
+    cells = chunk.cells[first, [column for column in table.columns if column != key or column == label]]
     return Prices(table.source, files, ids.gather(first), cells, margin[0], margin[1], label, summary)
 
 
@@ -107,15 +107,15 @@ def _upright(table: Table) -> Table:
     """Papers print a price table on its side: the items in the header, above a row such as "Profit"."""
     if headers.candidates(table.columns, _PRICE) or not headers.candidates(table.columns[:1], (*headers.ITEM, _BLANK)):
         return table
-    piece = _whole(table)
-    names = as_text(piece, table.columns[0]).head(_MOST_SIDEWAYS + 1).fill_null("").to_list()
+    chunk = _whole(table)
+    names = as_text(chunk, table.columns[0]).head(_MOST_SIDEWAYS + 1).fill_null("").to_list()
     if len(names) > _MOST_SIDEWAYS or not headers.candidates(names, _PRICE):
-        return replace(table, pieces=lambda _: iter([piece]))
+        return replace(table, chunks=lambda _: iter([chunk]))
     items, columns = table.columns[1:], headers.distinct_names(["item", *names])
-    rows = [(item, *as_text(piece, item)) for item in items]
+    rows = [(item, *as_text(chunk, item)) for item in items]
     cells = pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
-    turned = Piece(table.source, cells, lambda row: f"column {row + 2}")
-    return replace(table, columns=columns, pieces=lambda _: iter([turned]))
+    turned = Chunk(table.source, cells, lambda row: f"column {row + 2}")
+    return replace(table, columns=columns, chunks=lambda _: iter([turned]))
 
 
 def _open(options: ReadOptions) -> tuple[Table, tuple[Path, ...]]:
@@ -137,24 +137,24 @@ def _open(options: ReadOptions) -> tuple[Table, tuple[Path, ...]]:
     return replace(open_table(source, own), source="the price table"), ()
 
 
-def _whole(table: Table) -> Piece:
-    pieces = [piece for piece in table.pieces(table.columns) if piece.cells.height]
-    if not pieces:
+def _whole(table: Table) -> Chunk:
+    chunks = [chunk for chunk in table.chunks(table.columns) if chunk.cells.height]
+    if not chunks:
         raise InputError(f"{table.source}: no prices below the header")
 
     def place(row: int) -> str:
-        for piece in pieces:
-            if row < piece.cells.height:
+        for chunk in chunks:
+            if row < chunk.cells.height:
                 break
-            row -= piece.cells.height
-        return piece.place(row)
+            row -= chunk.cells.height
+        return chunk.place(row)
 
-    return Piece(table.source, pl.concat([piece.cells for piece in pieces], how="vertical_relaxed"), place)
+    return Chunk(table.source, pl.concat([chunk.cells for chunk in chunks], how="vertical_relaxed"), place)
 
 
-def _refuse_conflicts(piece: Piece, ids: pl.Series, values: list[pl.Series]) -> None:
+def _refuse_conflicts(chunk: Chunk, ids: pl.Series, values: list[pl.Series]) -> None:
     rows = pl.DataFrame({str(number): column for number, column in enumerate([ids, *values])})
     conflicts = rows.select(pl.struct(pl.all()).is_first_distinct()).to_series() & ~ids.is_first_distinct()
     if conflicts.any():
         row = conflicts.arg_true()[0]
-        raise piece.error(row, f"item {ids[row]!r} is listed again with other values; keep one of its rows")
+        raise chunk.error(row, f"item {ids[row]!r} is listed again with other values; keep one of its rows")

@@ -12,10 +12,10 @@ from lucrum.core.dataset import Origin
 from lucrum.errors import InputError
 from lucrum.io import headers
 from lucrum.io.options import ReadOptions
-from lucrum.io.sales.chunks import Outcome, filled, key_frame, read_pieces, require_cells
+from lucrum.io.sales.chunks import Outcome, filled, key_frame, read_chunks, require_cells
 from lucrum.io.sales.lines import Batch, Lines, make_batch
 from lucrum.io.sales.prices import Prices
-from lucrum.io.tables.table import Piece, Table
+from lucrum.io.tables.table import Chunk, Table
 from lucrum.io.values.cells import TOTAL, as_text, read_ids, says
 from lucrum.io.values.expressions import Evaluator
 from lucrum.io.values.notation import Notation
@@ -38,11 +38,11 @@ def read_wide(table: Table, options: ReadOptions, prices: Prices | None, origin:
     named = ", ".join(name.strip() for name in reader.names if name.strip())
     parts = {"transaction": named, "total": reader.total.strip()}
     origin = replace(origin, columns={part: columns for part, columns in parts.items() if columns})
-    return read_pieces(table.pieces(table.columns), reader.read, evaluator, origin, prices)
+    return read_chunks(table.chunks(table.columns), reader.read, evaluator, origin, prices)
 
 
 class _Reader:
-    """Knows which columns of one table are items, and reads its pieces."""
+    """Knows which columns of one table are items, and reads its chunks."""
 
     def __init__(self, table: Table, options: ReadOptions, prices: Prices | None) -> None:
         self.prices = prices
@@ -57,65 +57,65 @@ class _Reader:
             raise InputError(f"{table.source}: a wide table needs a column for each item, and has none")
         self.ids = pl.Series(self.items).str.strip_chars().str.normalize("NFC")
 
-    def read(self, piece: Piece, evaluator: Evaluator) -> Outcome:
-        if (stray := filled(piece, self.unnamed)).any():
-            raise piece.error(stray.arg_true()[0], "a cell stands in a column without a name; name its item")
-        piece = piece.keep(_has_cells(piece))
-        skipped = self._totals_and_notes(piece)
-        piece = piece.keep(~skipped)
-        wanted = evaluator.filter(self.where, piece)
-        batch = self._batch(piece.keep(wanted), evaluator.notation) if wanted.any() else None
+    def read(self, chunk: Chunk, evaluator: Evaluator) -> Outcome:
+        if (stray := filled(chunk, self.unnamed)).any():
+            raise chunk.error(stray.arg_true()[0], "a cell stands in a column without a name; name its item")
+        chunk = chunk.keep(_has_cells(chunk))
+        skipped = self._totals_and_notes(chunk)
+        chunk = chunk.keep(~skipped)
+        wanted = evaluator.filter(self.where, chunk)
+        batch = self._batch(chunk.keep(wanted), evaluator.notation) if wanted.any() else None
         return Outcome(batch, int(skipped.sum()), len(wanted) - int(wanted.sum()))
 
-    def _totals_and_notes(self, piece: Piece) -> pl.Series:
+    def _totals_and_notes(self, chunk: Chunk) -> pl.Series:
         """Which rows are no transaction. A note, or a row of units, has no number for any item."""
-        first = as_text(piece, (self.names or self.items)[0])
+        first = as_text(chunk, (self.names or self.items)[0])
         found = says(first, _NOTE)
         if self.names:
-            found |= ~filled(piece, self.names)
+            found |= ~filled(chunk, self.names)
         if found.any():
-            cells = _stacked(piece.keep(found), self.items).cast(pl.String)
+            cells = _stacked(chunk.keep(found), self.items).cast(pl.String)
             has_number = cells.str.contains(r"^[^\pL]*[0-9]|^(?i:true)$").fill_null(False).to_numpy()
             found = found.scatter(found.arg_true(), ~np.any(has_number.reshape(len(self.items), -1), axis=0))
         for name in self.names:
-            found |= says(as_text(piece, name), _TOTAL_ROW)
+            found |= says(as_text(chunk, name), _TOTAL_ROW)
         return found
 
-    def _require_ids(self, piece: Piece) -> None:
+    def _require_ids(self, chunk: Chunk) -> None:
         """Numbers without an id, among rows that have one, are likely totals. Prices are no transaction either."""
-        named = filled(piece, self.names)
+        named = filled(chunk, self.names)
         if named.any() and not named.all():
-            raise piece.error((~named).arg_true()[0], "the row has no id; give it one, or call it Total to skip it")
+            raise chunk.error((~named).arg_true()[0], "the row has no id; give it one, or call it Total to skip it")
         for name in self.names:
-            if (priced := says(as_text(piece, name), _PRICE_ROW)).any():
+            if (priced := says(as_text(chunk, name), _PRICE_ROW)).any():
                 row = priced.arg_true()[0]
                 remedy = "move the row to a table of its own, and give that as `prices`"
-                raise piece.error(row, f"{piece.quote(row, name)} is no transaction; {remedy}")
+                raise chunk.error(row, f"{chunk.quote(row, name)} is no transaction; {remedy}")
 
-    def _batch(self, piece: Piece, notation: Notation) -> Batch:
-        keys = {column: read_ids(piece, column) for column in self.keys}
+    def _batch(self, chunk: Chunk, notation: Notation) -> Batch:
+        keys = {column: read_ids(chunk, column) for column in self.keys}
         for column, cells in keys.items():
-            require_cells(piece, column, cells, "transaction")
-        self._require_ids(piece)
-        rows, columns, amounts = self._present(piece, notation)
+            require_cells(chunk, column, cells, "transaction")
+        self._require_ids(chunk)
+        rows, columns, amounts = self._present(chunk, notation)
         if self.prices:
-            amounts = self.prices.value(amounts, self.prices.rows_of(self.ids, columns, piece, rows))
+            amounts = self.prices.value(amounts, self.prices.rows_of(self.ids, columns, chunk, rows))
         used = np.bincount(columns, minlength=len(self.ids)) > 0
         codes = (np.cumsum(used) - 1).astype(code_type(int(used.sum())))[columns]
-        lengths = np.bincount(rows, minlength=piece.cells.height)
-        return make_batch(key_frame(piece, keys) if keys else None, lengths, self.ids.filter(used), codes, amounts)
+        lengths = np.bincount(rows, minlength=chunk.cells.height)
+        return make_batch(key_frame(chunk, keys) if keys else None, lengths, self.ids.filter(used), codes, amounts)
 
-    def _present(self, piece: Piece, notation: Notation) -> tuple[Ints, Ints, Amounts]:
+    def _present(self, chunk: Chunk, notation: Notation) -> tuple[Ints, Ints, Amounts]:
         """The row, column and number of each cell that has one, row by row."""
-        height, cells = piece.cells.height, _stacked(piece, self.items)
+        height, cells = chunk.cells.height, _stacked(chunk, self.items)
         places = (cells != ("0" if cells.dtype == pl.String else 0)).arg_true().to_numpy()
         places = places[np.argsort(places % height, kind="stable")]
         columns, rows = np.divmod(places, height)
         # One long column reads far quicker than thousands of short ones.
-        stack = Piece(
-            piece.source,
+        stack = Chunk(
+            chunk.source,
             cells.gather(places).to_frame(""),
-            place=lambda at: piece.place(int(rows[at])),
+            place=lambda at: chunk.place(int(rows[at])),
             heading=lambda at: self.items[columns[at]],
         )
         amounts = notation.read(stack, [""])[""]
@@ -133,20 +133,20 @@ def _id_columns(table: Table) -> list[str]:
     return [*table.index, *numbers, *weak, *strong]
 
 
-def _has_cells(piece: Piece) -> pl.Series:
+def _has_cells(chunk: Chunk) -> pl.Series:
     """Which rows are not empty. The first column nearly always settles it."""
-    found = filled(piece, piece.cells.columns[:1])
-    return found if found.all() else found.scatter((~found).arg_true(), filled(piece.keep(~found), piece.cells.columns))
+    found = filled(chunk, chunk.cells.columns[:1])
+    return found if found.all() else found.scatter((~found).arg_true(), filled(chunk.keep(~found), chunk.cells.columns))
 
 
-def _stacked(piece: Piece, names: list[str]) -> pl.Series:
+def _stacked(chunk: Chunk, names: list[str]) -> pl.Series:
     """The columns end to end, in a type that holds them all exactly."""
-    columns = [piece.cells.get_column(name) for name in names]
+    columns = [chunk.cells.get_column(name) for name in names]
     types = {column.dtype for column in columns}
     if all(kind in (pl.Boolean, pl.Null) or (kind.is_integer() and kind != pl.UInt64) for kind in types):
         columns = [column.cast(pl.Int128 if pl.Int128 in types else pl.Int64) for column in columns]
     elif len(types) > 1 or not (pl.String in types or columns[0].dtype.is_numeric()):
         flags = [name for name, column in zip(names, columns, strict=True) if column.dtype == pl.Boolean]
-        numbers = Piece(piece.source, piece.cells.cast(dict.fromkeys(flags, pl.Int8)), piece.place)
+        numbers = Chunk(chunk.source, chunk.cells.cast(dict.fromkeys(flags, pl.Int8)), chunk.place)
         columns = [as_text(numbers, name) for name in names]
     return pl.concat(columns, rechunk=True)

@@ -1,4 +1,4 @@
-"""Collecting parsed pieces in the arrays that the engines will use, and settling codes, decimals and repeats there."""
+"""Collecting parsed chunks in the arrays that the engines will use, and settling codes, decimals and repeats there."""
 
 import numpy as np
 
@@ -8,14 +8,14 @@ from lucrum.core.dataset import Catalog, Dataset, Origin
 from lucrum.core.threads import run_all
 from lucrum.errors import LimitError
 from lucrum.io.joining import Column
-from lucrum.io.spmf.parser import LineError, Piece, row_start, whole_parts
+from lucrum.io.spmf.parser import Chunk, LineError, row_start, whole_parts
 from lucrum.jit.decorators import kernel
 
 _STRETCH = 2**17  # values handled at a time: their temporaries stay in the processor's cache
 
 
 class RowCollector:
-    """Takes pieces in order, then gives the data set once."""
+    """Takes chunks in order, then gives the data set once."""
 
     def __init__(self, threads: int) -> None:
         self._threads = threads
@@ -28,28 +28,28 @@ class RowCollector:
     def __len__(self) -> int:
         return len(self._offsets) - 1
 
-    def add(self, piece: Piece, lexicon: int, decimals: int, progress: float) -> None:
-        """Append a piece with the codes of the numbered lexicon, whose values have `decimals` more places."""
-        self._check_total(piece)
+    def add(self, chunk: Chunk, lexicon: int, decimals: int, progress: float) -> None:
+        """Append a chunk with the codes of the numbered lexicon, whose values have `decimals` more places."""
+        self._check_total(chunk)
         start = len(self._items)
-        self._spans.append((slice(start, start + len(piece.codes)), lexicon))
-        self._offsets.extend(piece.ends + np.int64(start), np.int64, progress)
-        self._items.extend(piece.codes, code_type(piece.lexicon.counts[0]), progress)
-        self._values.extend(piece.values, units.utility_type(piece.largest), progress)
-        if piece.places is not None or decimals or len(self._places):
+        self._spans.append((slice(start, start + len(chunk.codes)), lexicon))
+        self._offsets.extend(chunk.ends + np.int64(start), np.int64, progress)
+        self._items.extend(chunk.codes, code_type(chunk.lexicon.counts[0]), progress)
+        self._values.extend(chunk.values, units.utility_type(chunk.largest), progress)
+        if chunk.places is not None or decimals or len(self._places):
             self._places.extend(np.broadcast_to(np.int8(0), start - len(self._places)), np.int8, 0)
-            places = np.zeros(len(piece.codes), np.int8) if piece.places is None else piece.places
+            places = np.zeros(len(chunk.codes), np.int8) if chunk.places is None else chunk.places
             self._places.extend(places + np.int8(decimals), np.int8, progress)
-        self._gains += piece.gains
-        self._losses += piece.losses
-        self._repeats += piece.repeats
+        self._gains += chunk.gains
+        self._losses += chunk.losses
+        self._repeats += chunk.repeats
 
-    def _check_total(self, piece: Piece) -> None:
+    def _check_total(self, chunk: Chunk) -> None:
         room = MAX_TOTAL - self._gains - self._losses
-        if piece.gains + piece.losses > room:
-            sizes = np.abs(piece.values if piece.places is None else whole_parts(piece.values, piece.places))
+        if chunk.gains + chunk.losses > room:
+            sizes = np.abs(chunk.values if chunk.places is None else whole_parts(chunk.values, chunk.places))
             place = int(np.argmax(np.cumsum(sizes, dtype=np.uint64) > room))
-            raise LineError(piece.block.text, row_start(piece, place), units.TOO_LARGE, LimitError)
+            raise LineError(chunk.block.text, row_start(chunk, place), units.TOO_LARGE, LimitError)
 
     def finish(self, catalog: Catalog, codes: list[Ints], origin: Origin) -> Dataset:
         """The data set. `codes` gives, by lexicon, the catalog's code for each of its own."""

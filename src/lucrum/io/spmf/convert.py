@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lucrum.core.arrays import Rows
 from lucrum.core.dataset import Dataset
-from lucrum.core.rows import row_pieces, sum_by_row
+from lucrum.core.rows import row_chunks, sum_by_row
 from lucrum.io.spmf.metadata import heading
 from lucrum.io.spmf.output import spell, write_rows
 
@@ -17,8 +17,8 @@ _LARGEST_ID = 10**7  # SPMF takes any positive 32-bit id, but its EFIM makes sev
 _JAVA_INT = 2**31 - 1
 
 
-def write_spmf(first: Dataset, pieces: Iterable[Dataset], stream: BinaryIO) -> list[str]:
-    """Write the pieces, `first` among them, and give notes on what SPMF will see.
+def write_spmf(first: Dataset, chunks: Iterable[Dataset], stream: BinaryIO) -> list[str]:
+    """Write the chunks, `first` among them, and give notes on what SPMF will see.
 
     SPMF wants positive integer ids and integer utilities. The heading says how to get the true ones back.
     """
@@ -29,12 +29,12 @@ def write_spmf(first: Dataset, pieces: Iterable[Dataset], stream: BinaryIO) -> l
     stream.write(heading(numbers, names, None if kept else ids, first.decimals))
     spelling, weights, heaviest = spell(numbers), np.zeros(len(ids)), 0
     gaining, losing = np.zeros((2, len(ids)), np.bool_)
-    for piece in pieces:
-        if piece.losses:
-            gaining[piece.rows.items[piece.rows.utilities > 0]] = True
-            losing[piece.rows.items[piece.rows.utilities < 0]] = True
-        write_rows(piece.rows, spelling, stream)
-        heaviest = max(heaviest, _weigh(piece.rows, weights))
+    for chunk in chunks:
+        if chunk.losses:
+            gaining[chunk.rows.items[chunk.rows.utilities > 0]] = True
+            losing[chunk.rows.items[chunk.rows.utilities < 0]] = True
+        write_rows(chunk.rows, spelling, stream)
+        heaviest = max(heaviest, _weigh(chunk.rows, weights))
     return _notes(not kept, first.decimals, heaviest, weights.max(initial=0)) + _loss_notes(gaining, losing)
 
 
@@ -44,9 +44,9 @@ def _weigh(rows: Rows, weights: NDArray[np.float64]) -> int:
     An item's weight is then its TWU, which no sum that a miner makes for an itemset with that item can exceed.
     """
     heaviest = 0
-    for piece in row_pieces(rows):
-        totals = sum_by_row(piece, np.abs(piece.utilities))
-        np.add.at(weights, piece.items, np.repeat(totals.astype(np.float64), np.diff(piece.offsets)))
+    for chunk in row_chunks(rows):
+        totals = sum_by_row(chunk, np.abs(chunk.utilities))
+        np.add.at(weights, chunk.items, np.repeat(totals.astype(np.float64), np.diff(chunk.offsets)))
         heaviest = max(heaviest, int(totals.max(initial=0)))
     return heaviest
 

@@ -33,7 +33,7 @@ def find_notes(text: bytes) -> list[bytes]:
     return _NOTE.findall(b"\n" + text)
 
 
-class Notes:
+class Metadata:
     """The notes of one file, given the text `above` its first row."""
 
     def __init__(self, file: str, above: bytes) -> None:

@@ -6,21 +6,21 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 import polars as pl
 
-from lucrum.core.arrays import Found, Ints, Rows, cut_evenly, offsets_of
+from lucrum.core.arrays import Ints, ItemsetArrays, Rows, cut_evenly, offsets_of
 from lucrum.core.result import Result
 from lucrum.core.threads import all_cores, stream
 from lucrum.jit.decorators import helper, inlined, kernel
 from lucrum.jit.intrinsics import lowest_bit, raw
 from lucrum.jit.words import NOUGHT, WORD, load_word, store_word
 
-_PIECE_BYTES = 2**21  # at its longest; a piece is then still in the processor's cache when it is written
+_CHUNK_BYTES = 2**21  # at its longest; a chunk is then still in the processor's cache when it is written
 _NUMBER_BYTES = 22  # a sign, 19 digits, a point and a blank
 _SPACE, _NEWLINE, _COLON, _MINUS, _POINT, _ZERO = b" \n:-.0"
 _UTIL = b"#UTIL: "
 _UTIL_WORD, _UTIL_SIZE = np.uint64(int.from_bytes(_UTIL, "little")), len(_UTIL)
 
 
-class Spelling(NamedTuple):
+class EncodedIds(NamedTuple):
     """Item `code` is written `text[starts[code]:starts[code + 1]]`, with its blank. A word of padding follows."""
 
     starts: Ints
@@ -32,13 +32,13 @@ def one_line(names: pl.Series) -> pl.Series:
     return names.str.replace_all(r"[\p{Cc}\u2028\u2029]", " ")
 
 
-def spell(ids: pl.Series) -> Spelling:
+def spell(ids: pl.Series) -> EncodedIds:
     """How each id is written."""
     if ids.dtype == pl.String:
         words = one_line(ids) + " "
         text = np.frombuffer(bytearray(words.str.join().item().encode() + bytes(WORD)), np.uint8)
-        return Spelling(offsets_of(words.str.len_bytes().to_numpy()), text)
-    spelling = Spelling(np.empty(len(ids) + 1, np.int64), np.empty(len(ids) * _NUMBER_BYTES + WORD, np.uint8))
+        return EncodedIds(offsets_of(words.str.len_bytes().to_numpy()), text)
+    spelling = EncodedIds(np.empty(len(ids) + 1, np.int64), np.empty(len(ids) * _NUMBER_BYTES + WORD, np.uint8))
     _spell_numbers(ids.to_numpy(writable=True), spelling)
     return spelling
 
@@ -54,7 +54,7 @@ def write_itemsets(result: Result, target: BinaryIO) -> None:
     _write_lines(put, found.offsets, longest, len(_UTIL) + _NUMBER_BYTES, target)
 
 
-def write_rows(rows: Rows, spelling: Spelling, target: BinaryIO) -> None:
+def write_rows(rows: Rows, spelling: EncodedIds, target: BinaryIO) -> None:
     """Write a line for each row that is not empty, with its items in ascending order and its gains as the total."""
 
     def put(run: range, out: Ints) -> int:
@@ -69,7 +69,7 @@ def write_rows(rows: Rows, spelling: Spelling, target: BinaryIO) -> None:
 def _write_lines(
     put: Callable[[range, Ints], int], offsets: Ints, item_bytes: int, line_bytes: int, target: BinaryIO
 ) -> None:
-    """Have `put` fill pieces on all cores while this thread writes. An item and a line take at most so many bytes."""
+    """Have `put` fill chunks on all cores while this thread writes. An item and a line take at most so many bytes."""
 
     def room(run: range) -> int:
         return int(offsets[run.stop] - offsets[run.start]) * item_bytes + len(run) * line_bytes + WORD
@@ -79,12 +79,12 @@ def _write_lines(
         return out[: put(run, out)].data
 
     lines = range(len(offsets) - 1)
-    for piece in stream(fill, cut_evenly(offsets, min(room(lines) // _PIECE_BYTES, len(lines)) + 1), all_cores()):
-        target.write(piece)
+    for chunk in stream(fill, cut_evenly(offsets, min(room(lines) // _CHUNK_BYTES, len(lines)) + 1), all_cores()):
+        target.write(chunk)
 
 
 @kernel
-def _spell_numbers(ids: Ints, spelling: Spelling) -> None:
+def _spell_numbers(ids: Ints, spelling: EncodedIds) -> None:
     at = spelling.starts[0] = NOUGHT
     for code in range(len(ids)):
         at = _put_number(raw(spelling.text), at, ids[code], NOUGHT)
@@ -93,7 +93,9 @@ def _spell_numbers(ids: Ints, spelling: Spelling) -> None:
 
 
 @kernel
-def _put_itemsets(itemsets: Found, first: int, stop: int, names: Spelling, decimals: int, buffer: Ints) -> int:
+def _put_itemsets(
+    itemsets: ItemsetArrays, first: int, stop: int, names: EncodedIds, decimals: int, buffer: Ints
+) -> int:
     found, spelling, out, at = raw(itemsets), raw(names), raw(buffer), NOUGHT
     for index in range(first, stop):
         at = _put_items(out, at, found.items, found.offsets[index], found.offsets[index + 1], spelling)
@@ -105,7 +107,7 @@ def _put_itemsets(itemsets: Found, first: int, stop: int, names: Spelling, decim
 
 
 @kernel
-def _put_rows(transactions: Rows, names: Spelling, buffer: Ints) -> int:
+def _put_rows(transactions: Rows, names: EncodedIds, buffer: Ints) -> int:
     rows, spelling, out = raw(transactions), raw(names), raw(buffer)
     at = NOUGHT
     for row in range(len(transactions.offsets) - 1):
@@ -127,7 +129,7 @@ def _put_rows(transactions: Rows, names: Spelling, buffer: Ints) -> int:
 
 
 @inlined
-def _put_items(out: Ints, at: int, items: Ints, start: int, end: int, spelling: Spelling) -> int:
+def _put_items(out: Ints, at: int, items: Ints, start: int, end: int, spelling: EncodedIds) -> int:
     """Copy whole words: what spills past an id is overwritten by what comes next."""
     for place in range(start, end):
         source = spelling.starts[items[place]]

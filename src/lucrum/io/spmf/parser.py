@@ -36,7 +36,7 @@ class LineError(Exception):
         self.line, self.problem, self.kind = len(text[: at + 1].splitlines()), problem, kind
 
 
-class Piece(NamedTuple):
+class Chunk(NamedTuple):
     """The rows of one block. An item may still be twice in a row."""
 
     block: Block
@@ -71,10 +71,10 @@ def _pick_separator(text: bytes, with_utilities: bool) -> str:
     return next((mark for mark in ";," if not with_utilities and mark.encode() in items), " ")
 
 
-def row_start(piece: Piece, place: int) -> int:
-    """Where the line that holds `piece.values[place]` starts in the block."""
-    row = int(np.searchsorted(piece.ends, place, side="right"))
-    return next(islice(_row_starts(piece.block.text), row, None), 0)
+def row_start(chunk: Chunk, place: int) -> int:
+    """Where the line that holds `chunk.values[place]` starts in the block."""
+    row = int(np.searchsorted(chunk.ends, place, side="right"))
+    return next(islice(_row_starts(chunk.block.text), row, None), 0)
 
 
 class LineParser:
@@ -87,7 +87,7 @@ class LineParser:
         self._first_capacity = 1 << min(max((size >> 7).bit_length(), 10), 16)
         self._own = threading.local()
 
-    def parse(self, block: Block) -> Piece:
+    def parse(self, block: Block) -> Chunk:
         """The block's rows."""
         text = np.frombuffer(block.text, np.uint8)
         out = Scanned(*np.empty((4, len(text) // 2), np.int32))
@@ -105,10 +105,10 @@ class LineParser:
         gains, losses = units.gains_and_losses(values if places is None else whole_parts(values, places))
         notes = find_notes(block.text[:comments_end])
         codes, lexicon = out.codes[:count], self._own.lexicon
-        return Piece(block, lines, ends, codes, lexicon, values, places, largest, gains, losses, repeats, notes)
+        return Chunk(block, lines, ends, codes, lexicon, values, places, largest, gains, losses, repeats, notes)
 
     def _scan(self, text: Ints, out: Scanned) -> tuple[int, ...]:
-        """A full lexicon is left to the pieces that use it, and the block is scanned again with a larger one."""
+        """A full lexicon is left to the chunks that use it, and the block is scanned again with a larger one."""
         if not hasattr(self._own, "lexicon"):
             self._own.lexicon = spmf_scan.new_lexicon(self._first_capacity, 16 * self._first_capacity)
         while True:

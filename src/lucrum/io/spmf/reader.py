@@ -14,8 +14,8 @@ from lucrum.io.files.blocks import PADDING, Block, Part, Source, lines_before, n
 from lucrum.io.files.decoding import text_blocks
 from lucrum.io.joining import labelled, unite_ids
 from lucrum.io.spmf.collector import RowCollector
-from lucrum.io.spmf.metadata import Notes, find_notes
-from lucrum.io.spmf.parser import LineError, LineParser, Piece, Style, first_row
+from lucrum.io.spmf.metadata import Metadata, find_notes
+from lucrum.io.spmf.parser import Chunk, LineError, LineParser, Style, first_row
 from lucrum.io.spmf.scan import Lexicon
 
 _SAMPLE_BYTES = 2**12
@@ -67,33 +67,33 @@ class _Reader:
         with closing(read_blocks(source, self._encoding)) as blocks:
             if isinstance(source, Part) and source.start:  # it still needs what the top of its file says
                 _, above, sample = _top(read_blocks(Part(source.path), self._encoding))
-                notes, taken = Notes(name_of(source), above), list[Block]()
+                notes, taken = Metadata(name_of(source), above), list[Block]()
                 notes.add(find_notes(above))
             else:
                 taken, above, sample = _top(blocks)
-                notes = Notes(name_of(source), above)
+                notes = Metadata(name_of(source), above)
             parser = LineParser(self._style, sample, size)
             lexicons = self._collect(stream(parser.parse, chain(taken, blocks), self._threads), source, notes)
         self._bytes_read += size
         self._spell(lexicons, notes, name_of(source), parser.separator)
 
-    def _collect(self, pieces: Iterable[Piece], source: Source, notes: Notes) -> list[Lexicon]:
-        """Add the pieces' rows, and give their lexicons."""
+    def _collect(self, chunks: Iterable[Chunk], source: Source, notes: Metadata) -> list[Lexicon]:
+        """Add the chunks' rows, and give their lexicons."""
         lexicons: dict[int, tuple[int, Lexicon]] = {}
         lines = 0
         try:
-            for piece in pieces:
-                notes.add(piece.notes)
-                number, _ = lexicons.setdefault(id(piece.lexicon), (len(self.ids) + len(lexicons), piece.lexicon))
-                progress = self._bytes_in_all and (self._bytes_read + piece.block.consumed) / self._bytes_in_all
-                self.rows.add(piece, number, notes.key.decimals, progress)
-                lines += piece.lines
+            for chunk in chunks:
+                notes.add(chunk.notes)
+                number, _ = lexicons.setdefault(id(chunk.lexicon), (len(self.ids) + len(lexicons), chunk.lexicon))
+                progress = self._bytes_in_all and (self._bytes_read + chunk.block.consumed) / self._bytes_in_all
+                self.rows.add(chunk, number, notes.key.decimals, progress)
+                lines += chunk.lines
         except LineError as error:
             line = lines_before(source, self._encoding) + lines + error.line
             raise error.kind(f"{name_of(source)}, line {line}: {error.problem}") from None
         return [lexicon for _, lexicon in lexicons.values()]
 
-    def _spell(self, lexicons: list[Lexicon], notes: Notes, file: str, separator: str) -> None:
+    def _spell(self, lexicons: list[Lexicon], notes: Metadata, file: str, separator: str) -> None:
         """Turn one source's ids and names into text. They are decoded together, so all get the same encoding."""
         numbers = [lexicon.numbers[: lexicon.counts[0]] for lexicon in lexicons]
         spelled = {

@@ -16,7 +16,7 @@ from lucrum.io.files.decoding import utf8_blocks
 from lucrum.io.files.sources import File, name_of
 from lucrum.io.headers import distinct_names
 from lucrum.io.options import ReadOptions
-from lucrum.io.tables.table import BLOCK_BYTES, HEAD_ROWS, POLARS_ERRORS, Piece, Share, Table, find_header
+from lucrum.io.tables.table import BLOCK_BYTES, HEAD_ROWS, POLARS_ERRORS, Chunk, Share, Table, find_header
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -45,7 +45,7 @@ def open_delimited(file: File, options: ReadOptions, share: Share) -> Table:
     cells, lines_above = heads[separator][found[separator].row]
     body = b"".join(text.split(b"\n", lines_above)[lines_above:])
     parser = _Parser(source, distinct_names(cells), separator, lines_above + 1)
-    return Table(source, parser.columns, lambda _: parser.pieces(chain([body], blocks), share), separator == ",")
+    return Table(source, parser.columns, lambda _: parser.chunks(chain([body], blocks), share), separator == ",")
 
 
 def _records(text: str, separator: str) -> "Reader":
@@ -63,14 +63,14 @@ def _first_records(head: str, separator: str) -> list[tuple[list[str], int]]:
 
 
 class _Parser:
-    """Turns the blocks below a header into pieces, counting lines as it goes."""
+    """Turns the blocks below a header into chunks, counting lines as it goes."""
 
     def __init__(self, source: str, columns: Sequence[str], separator: str, line: int) -> None:
         self.source, self.columns, self.separator, self.line = source, columns, separator, line
         self.schema = dict.fromkeys(columns, pl.String)
         self.ruler = separator.join(["x"] * len(columns)).encode() + b"\n"  # Polars takes the width from the first line
 
-    def pieces(self, blocks: Iterator[bytes], share: Share) -> Iterator[Piece]:
+    def chunks(self, blocks: Iterator[bytes], share: Share) -> Iterator[Chunk]:
         rest = b""
         for number, block in enumerate(blocks):
             text = rest + block
@@ -81,7 +81,7 @@ class _Parser:
                 if cells is None:
                     cells, rest = self._parse_forgivingly(text.decode())
                 if share.takes(number):
-                    yield Piece(self.source, cells, partial(_place, cells, self.line))
+                    yield Chunk(self.source, cells, partial(_place, cells, self.line))
             self.line += lines - rest.count(b"\n")
         if rest:
             raise self._open_quote(0)

@@ -11,7 +11,7 @@ from lucrum.core.extras import require_extra
 from lucrum.io.files.sources import File, name_of
 from lucrum.io.headers import distinct_names
 from lucrum.io.tables.objects import id_column
-from lucrum.io.tables.table import PIECE_CELLS, Piece, Share, Table, reading
+from lucrum.io.tables.table import CHUNK_CELLS, Chunk, Share, Table, reading
 
 _FRAME = "the table"
 
@@ -42,13 +42,13 @@ def open_frame(frame: Any) -> Table:
 
 
 def _open_lazy(source: str, kind: str, frame: pl.LazyFrame, first_row: int = 1) -> Table:
-    def pieces(columns: Sequence[str]) -> Iterator[Piece]:
+    def chunks(columns: Sequence[str]) -> Iterator[Chunk]:
         with reading(source, kind):
             wanted = frame.select(pl.selectors.by_name(columns))
-            yield from _numbered(source, wanted.collect_batches(chunk_size=_piece_rows(columns)), first_row)
+            yield from _numbered(source, wanted.collect_batches(chunk_size=_chunk_rows(columns)), first_row)
 
     with reading(source, kind):
-        return Table(source, frame.collect_schema().names(), pieces)
+        return Table(source, frame.collect_schema().names(), chunks)
 
 
 def _open_pandas(frame: Any) -> Table:
@@ -60,12 +60,12 @@ def _open_pandas(frame: Any) -> Table:
         frame, levels = frame.reset_index(allow_duplicates=True), frame.index.nlevels
     places = {name: place for place, name in enumerate(distinct_names(map(str, frame.columns)))}
 
-    def pieces(columns: Sequence[str]) -> Iterator[Piece]:
-        step, wanted = _piece_rows(columns), [places[column] for column in columns]
+    def chunks(columns: Sequence[str]) -> Iterator[Chunk]:
+        step, wanted = _chunk_rows(columns), [places[column] for column in columns]
         parts = (frame.iloc[start : start + step, wanted] for start in range(0, len(frame), step))
         return _numbered(_FRAME, (_from_pandas(part, columns) for part in parts))
 
-    return Table(_FRAME, list(places), pieces, index=list(places)[:levels])
+    return Table(_FRAME, list(places), chunks, index=list(places)[:levels])
 
 
 def _from_pandas(part: Any, names: Sequence[str]) -> pl.DataFrame:
@@ -94,13 +94,13 @@ def _is_pandas(source: Any) -> bool:
     return "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame)
 
 
-def _piece_rows(columns: Sequence[str]) -> int:
-    return max(PIECE_CELLS // max(len(columns), 1), 256)
+def _chunk_rows(columns: Sequence[str]) -> int:
+    return max(CHUNK_CELLS // max(len(columns), 1), 256)
 
 
-def _numbered(source: str, frames: Iterable[pl.DataFrame], first: int = 1) -> Iterator[Piece]:
+def _numbered(source: str, frames: Iterable[pl.DataFrame], first: int = 1) -> Iterator[Chunk]:
     for cells in frames:
-        yield Piece(source, cells, partial(_place, first))
+        yield Chunk(source, cells, partial(_place, first))
         first += cells.height
 
 

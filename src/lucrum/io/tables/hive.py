@@ -10,7 +10,7 @@ import polars as pl
 
 from lucrum.io.headers import folded, lookup
 from lucrum.io.options import ReadOptions
-from lucrum.io.tables.table import Piece, Table
+from lucrum.io.tables.table import Chunk, Table
 
 _NULL = "__HIVE_DEFAULT_PARTITION__"
 
@@ -27,8 +27,8 @@ def with_partitions(table: Table, file: Path, options: ReadOptions) -> Table:
         and lookup(table.columns, name, table.source) is None
     }
 
-    def pieces(columns: Sequence[str]) -> Iterator[Piece]:
-        for piece in table.pieces([column for column in columns if column not in values] or table.columns[:1]):
-            yield replace(piece, cells=piece.cells.with_columns(**values))
+    def chunks(columns: Sequence[str]) -> Iterator[Chunk]:
+        for chunk in table.chunks([column for column in columns if column not in values] or table.columns[:1]):
+            yield replace(chunk, cells=chunk.cells.with_columns(**values))
 
-    return replace(table, columns=[*table.columns, *values], pieces=pieces) if values else table
+    return replace(table, columns=[*table.columns, *values], chunks=chunks) if values else table

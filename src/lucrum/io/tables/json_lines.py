@@ -11,7 +11,7 @@ from lucrum.errors import InputError
 from lucrum.io.files.decoding import utf8_blocks
 from lucrum.io.files.sources import File, name_of
 from lucrum.io.options import ReadOptions
-from lucrum.io.tables.table import BLOCK_BYTES, POLARS_ERRORS, Piece, Share, Table, first_line_of
+from lucrum.io.tables.table import BLOCK_BYTES, POLARS_ERRORS, Chunk, Share, Table, first_line_of
 
 
 def open_json_lines(file: File, options: ReadOptions, share: Share) -> Table:
@@ -26,7 +26,7 @@ def open_json_lines(file: File, options: ReadOptions, share: Share) -> Table:
     except POLARS_ERRORS as error:
         raise _bad_line(source, first, 1, error) from None
 
-    def pieces(columns: Sequence[str]) -> Iterator[Piece]:
+    def chunks(columns: Sequence[str]) -> Iterator[Chunk]:
         if nested := [column for column in columns if schema[column].is_nested()]:
             raise InputError(f"{source}: {nested[0]!r} holds lists or objects; write one object for each sales line")
         line = 1
@@ -37,10 +37,10 @@ def open_json_lines(file: File, options: ReadOptions, share: Share) -> Table:
                     cells = pl.read_ndjson(block, schema=dict.fromkeys(columns, pl.String))
                 except POLARS_ERRORS as error:
                     raise _bad_line(source, block, line, error) from None
-                yield Piece(source, cells, partial(_place, block, line))
+                yield Chunk(source, cells, partial(_place, block, line))
             line += block.count(b"\n")
 
-    return Table(source, schema.names(), pieces)
+    return Table(source, schema.names(), chunks)
 
 
 def _numbered(block: bytes, first_line: int) -> list[tuple[int, bytes]]:

@@ -11,7 +11,7 @@ from lucrum.errors import InputError
 from lucrum.io.files.sources import File, name_of
 from lucrum.io.headers import distinct_names, folded, listed
 from lucrum.io.options import ReadOptions
-from lucrum.io.tables.table import HEAD_ROWS, Header, Piece, Table, find_header, reading
+from lucrum.io.tables.table import HEAD_ROWS, Chunk, Header, Table, find_header, reading
 
 # It warns of every empty column, and Python prints warnings that nothing handles.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
@@ -27,14 +27,14 @@ def open_sheet(file: File, options: ReadOptions) -> Table:
     source, top = f"{name_of(file)}, sheet {sheet!r}", found[sheet].row + 1
     names = distinct_names(heads[sheet][top - 1])
 
-    def pieces(columns: Sequence[str]) -> Iterator[Piece]:
+    def chunks(columns: Sequence[str]) -> Iterator[Chunk]:
         with reading(source, "a sheet", fastexcel.FastExcelError):
             cells = _body(book, sheet, top, sorted(map(names.index, columns)))
         if cells.height:
             cells.columns = sorted(columns, key=names.index)
-            yield Piece(source, cells, lambda row: f"row {top + row + 1}")
+            yield Chunk(source, cells, lambda row: f"row {top + row + 1}")
 
-    return Table(source, names, pieces)
+    return Table(source, names, chunks)
 
 
 def _sheets(names: list[str], wanted: str | int | None, source: str) -> list[str]:

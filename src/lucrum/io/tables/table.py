@@ -1,4 +1,4 @@
-"""A table that is read a piece at a time, and knows where each row stood."""
+"""A table that is read a chunk at a time, and knows where each row stood."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,14 +13,14 @@ from lucrum.io.headers import count_known
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 BLOCK_BYTES = 4 << 20
-PIECE_CELLS = 3 << 19
+CHUNK_CELLS = 3 << 19
 _HEADER_ROWS = 3  # how far below a likely header a better one may be
 HEAD_ROWS = 50
 """A header is looked for in this many rows."""
 
 
 @dataclass(frozen=True)
-class Piece:
+class Chunk:
     """Some rows of a table."""
 
     source: str
@@ -37,20 +37,20 @@ class Piece:
         heading = self.heading(row) if self.heading else column
         return f"{str(self.cells[column][row])[:60]!r} in column {heading.strip()!r}"
 
-    def keep(self, wanted: pl.Series) -> "Piece":
+    def keep(self, wanted: pl.Series) -> "Chunk":
         """The rows that a mask without nulls asks for."""
         if wanted.all():
             return self
-        return Piece(self.source, self.cells.filter(wanted), lambda row: self.place(wanted.arg_true()[row]))
+        return Chunk(self.source, self.cells.filter(wanted), lambda row: self.place(wanted.arg_true()[row]))
 
 
 @dataclass(frozen=True)
 class Table:
-    """An open table. `pieces(columns)` gives its rows, with those columns at least."""
+    """An open table. `chunks(columns)` gives its rows, with those columns at least."""
 
     source: str
     columns: Sequence[str]
-    pieces: Callable[[Sequence[str]], Iterator[Piece]]
+    chunks: Callable[[Sequence[str]], Iterator[Chunk]]
     points_expected: bool = True  # False where a decimal comma is as likely as a point
     index: Sequence[str] = ()  # the columns that were a pandas index
 

@@ -5,7 +5,7 @@ import polars as pl
 
 from lucrum.core.arrays import Ints, code_type
 from lucrum.errors import InputError
-from lucrum.io.tables.table import Piece
+from lucrum.io.tables.table import Chunk
 
 # How a spreadsheet saves a long number, such as a barcode, once it has dropped the last digits.
 _SHORTENED = r"^[1-9][.,][0-9]{1,10}E\+[1-9][0-9]$"
@@ -21,42 +21,42 @@ def says(cells: pl.Series, pattern: str) -> pl.Series:
     return cells.str.contains(rf"(?i)^\s*(?:{pattern}):?\s*$").fill_null(False)
 
 
-def as_text(piece: Piece, column: str) -> pl.Series:
+def as_text(chunk: Chunk, column: str) -> pl.Series:
     """A column of any plain type as text."""
-    cells = piece.cells[column]
+    cells = chunk.cells[column]
     try:
         return cells.cast(pl.String)
     except pl.exceptions.PolarsError:
         remedy = "give each line one plain value there"
-        raise InputError(f"{piece.source}: column {column.strip()!r} holds {cells.dtype}; {remedy}") from None
+        raise InputError(f"{chunk.source}: column {column.strip()!r} holds {cells.dtype}; {remedy}") from None
 
 
-def read_ids(piece: Piece, column: str) -> pl.Series:
+def read_ids(chunk: Chunk, column: str) -> pl.Series:
     """A column of ids as Int64, or else as text without padding. An empty cell gives a null."""
-    cells = piece.cells[column]
+    cells = chunk.cells[column]
     if cells.dtype.is_float():
         # Spreadsheets and pandas turn integers into floats, which hold them exactly only so far.
         cells = cells.fill_nan(None)
         if (vague := cells.abs() >= 2.0 ** (53 if cells.dtype == pl.Float64 else 24)).any():
-            raise _lost_digits(piece, vague.arg_true()[0], column)
+            raise _lost_digits(chunk, vague.arg_true()[0], column)
         if not (cells == cells.floor()).all():
             return cells.cast(pl.String).str.strip_suffix(".0")
     if cells.dtype.is_integer() or cells.dtype.is_float():
         integers = cells.cast(pl.Int64, strict=False)
         if integers.null_count() == cells.null_count():
             return integers
-    text = as_text(piece, column).str.strip_chars()
+    text = as_text(chunk, column).str.strip_chars()
     empty = text == ""
     return text.set(empty, None) if empty.any() else text
 
 
-def check_ids(piece: Piece, column: str, ids: pl.Series) -> pl.Series:
+def check_ids(chunk: Chunk, column: str, ids: pl.Series) -> pl.Series:
     """Some of a column's ids, with their accents composed so that equal names compare equal."""
     if ids.dtype != pl.String:
         return ids
     shortened = ids.filter(ids.str.contains(_SHORTENED))
     if len(shortened):
-        raise _lost_digits(piece, (read_ids(piece, column) == shortened[0]).arg_true()[0], column)
+        raise _lost_digits(chunk, (read_ids(chunk, column) == shortened[0]).arg_true()[0], column)
     return ids.str.normalize("NFC")
 
 
@@ -86,5 +86,5 @@ def places_in(different: pl.Series, values: pl.Series) -> pl.Series:
     return values.to_frame("value").join(numbered, on="value", how="left", maintain_order="left")["place"]
 
 
-def _lost_digits(piece: Piece, row: int, column: str) -> InputError:
-    return piece.error(row, f"{piece.quote(row, column)} is an id that has lost digits; export the column as text")
+def _lost_digits(chunk: Chunk, row: int, column: str) -> InputError:
+    return chunk.error(row, f"{chunk.quote(row, column)} is an id that has lost digits; export the column as text")

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lucrum.io.tables.table import Piece
+from lucrum.io.tables.table import Chunk
 from lucrum.io.values.cells import as_text, distinct
 from lucrum.io.values.notation import NOT_A_VALUE
 
@@ -14,12 +14,12 @@ _PLAIN_FORMATS = ("%Y/%m/%d", "%d/%B/%Y", "%B/%d/%Y")
 _DAY_FIRST, _MONTH_FIRST = "%d/%m/%Y", "%m/%d/%Y"
 
 
-def read_times(piece: Piece, column: str, orders: dict[str, str]) -> pl.Series:
+def read_times(chunk: Chunk, column: str, orders: dict[str, str]) -> pl.Series:
     """A column as local times. `orders` notes for each column whether its days or its months come first."""
-    cells = piece.cells[column]
+    cells = chunk.cells[column]
     if isinstance(cells.dtype, pl.Datetime | pl.Date):
         return (cells if cells.dtype == pl.Date else cells.dt.replace_time_zone(None)).cast(pl.Datetime("us"))
-    values, codes = distinct(as_text(piece, column).str.strip_chars().fill_null(""))
+    values, codes = distinct(as_text(chunk, column).str.strip_chars().fill_null(""))
     parts = values.str.extract_groups(_PARTS).struct.unnest()
     dates = parts["date"].str.replace_all(r"[-./, ]+", "/").str.replace(r"^(\w{1,9}/\w+/)(\d\d)$", "${1}20${2}")
     dates = parts["date"].str.replace_all(r"[-./, ]+", "/").zip_with(parts["date"].str.contains(r"^\d{4}"), dates)
@@ -32,13 +32,13 @@ def read_times(piece: Piece, column: str, orders: dict[str, str]) -> pl.Series:
     if column not in orders and doubtful.any():
         row = doubtful.gather(codes).arg_true()[0]
         remedy = f"""say which in SQL, as in STRPTIME("{column.strip()}", '%d/%m/%Y')"""
-        raise piece.error(row, f"{piece.quote(row, column)} may have the day or the month first; {remedy}")
+        raise chunk.error(row, f"{chunk.quote(row, column)} may have the day or the month first; {remedy}")
     days = pl.coalesce(*(readings[form] for form in (*_PLAIN_FORMATS, orders.get(column, _DAY_FIRST))))
     times = parts.select(days.cast(pl.Datetime("us")) + _time_of_day()).to_series()
     unreadable = times.is_null() & ~values.str.to_lowercase().is_in(NOT_A_VALUE)
     if unreadable.any():
         row = unreadable.gather(codes).arg_true()[0]
-        raise piece.error(row, f"{piece.quote(row, column)} is not a date; write it as year-month-day")
+        raise chunk.error(row, f"{chunk.quote(row, column)} is not a date; write it as year-month-day")
     return times.gather(codes)
 
 

@@ -1,11 +1,11 @@
-"""Evaluating `where` and `utility` on the pieces of one table, with exact decimals."""
+"""Evaluating `where` and `utility` on the chunks of one table, with exact decimals."""
 
 from dataclasses import dataclass, field
 
 import polars as pl
 
 from lucrum.errors import QueryError
-from lucrum.io.tables.table import POLARS_ERRORS, Piece, first_line_of
+from lucrum.io.tables.table import POLARS_ERRORS, Chunk, first_line_of
 from lucrum.io.values.cells import as_text, read_ids, says
 from lucrum.io.values.dates import LOOKS_LIKE_DATE, read_times
 from lucrum.io.values.notation import NOT_A_VALUE, Notation
@@ -31,46 +31,46 @@ class Evaluator:
         """An evaluator that knows as much, and learns on its own."""
         return Evaluator(self.notation.copy(), self.ids, dict(self.kinds), dict(self.date_orders))
 
-    def filter(self, where: Statement | None, piece: Piece) -> pl.Series:
+    def filter(self, where: Statement | None, chunk: Chunk) -> pl.Series:
         """Which rows meet a condition."""
-        if where is None or piece.cells.is_empty():
-            return pl.repeat(True, piece.cells.height, eager=True)
-        sql, views, _ = self._prepare(where, piece)
-        verdicts = _evaluate(sql, views, where.option, piece.cells.height)
+        if where is None or chunk.cells.is_empty():
+            return pl.repeat(True, chunk.cells.height, eager=True)
+        sql, views, _ = self._prepare(where, chunk)
+        verdicts = _evaluate(sql, views, where.option, chunk.cells.height)
         if verdicts.dtype not in (pl.Boolean, pl.Null):
             raise QueryError("`where` must be a condition, such as Country = 'France' or Quantity > 0")
         return verdicts.cast(pl.Boolean).fill_null(False)
 
-    def amounts(self, utility: Statement, piece: Piece) -> Amounts:
+    def amounts(self, utility: Statement, chunk: Chunk) -> Amounts:
         """The value of an expression in each row."""
-        sql, views, rounded = self._prepare(utility, piece)
-        amounts = calculate(sql, views, piece.cells.height)
+        sql, views, rounded = self._prepare(utility, chunk)
+        amounts = calculate(sql, views, chunk.cells.height)
         return amounts._replace(rounded=rounded or amounts.rounded)
 
-    def _prepare(self, statement: Statement, piece: Piece) -> tuple[str, list[pl.Series], bool]:
-        sql, views = statement.bind(lambda column: self._natural_kind(piece, column))
+    def _prepare(self, statement: Statement, chunk: Chunk) -> tuple[str, list[pl.Series], bool]:
+        sql, views = statement.bind(lambda column: self._natural_kind(chunk, column))
         wanted = [view.column for view in views if view.kind == "number"]
-        numbers = self.notation.read(piece, wanted, summed=statement.option == "utility")
-        columns = [numbers[v.column].to_decimal() if v.kind == "number" else self._view(piece, v) for v in views]
+        numbers = self.notation.read(chunk, wanted, summed=statement.option == "utility")
+        columns = [numbers[v.column].to_decimal() if v.kind == "number" else self._view(chunk, v) for v in views]
         return sql, columns, any(amounts.rounded for amounts in numbers.values())
 
-    def _view(self, piece: Piece, view: View) -> pl.Series:
+    def _view(self, chunk: Chunk, view: View) -> pl.Series:
         if view.kind == "flag":
-            return _read_flags(piece, view.column)
+            return _read_flags(chunk, view.column)
         if view.kind != "text":
-            times = read_times(piece, view.column, self.date_orders)
+            times = read_times(chunk, view.column, self.date_orders)
             return times.dt.date() if view.kind == "day" else times
-        cells = piece.cells[view.column]
-        return cells if cells.dtype == pl.Boolean else read_ids(piece, view.column).cast(pl.String).str.normalize("NFC")
+        cells = chunk.cells[view.column]
+        return cells if cells.dtype == pl.Boolean else read_ids(chunk, view.column).cast(pl.String).str.normalize("NFC")
 
-    def _natural_kind(self, piece: Piece, column: str) -> Kind:
-        dtype = piece.cells[column].dtype
+    def _natural_kind(self, chunk: Chunk, column: str) -> Kind:
+        dtype = chunk.cells[column].dtype
         if dtype.is_numeric():
             return "number"
         if isinstance(dtype, pl.Date | pl.Datetime):
             return "time"
         if column not in self.kinds:
-            text = as_text(piece, column).str.strip_chars().drop_nulls()
+            text = as_text(chunk, column).str.strip_chars().drop_nulls()
             sample = text.filter(~text.str.to_lowercase().is_in(NOT_A_VALUE)).head(_SAMPLE)
             if sample.is_empty():
                 return "number"
@@ -80,12 +80,12 @@ class Evaluator:
         return self.kinds[column]
 
 
-def _read_flags(piece: Piece, column: str) -> pl.Series:
-    text = as_text(piece, column).str.strip_chars().str.to_lowercase()
+def _read_flags(chunk: Chunk, column: str) -> pl.Series:
+    text = as_text(chunk, column).str.strip_chars().str.to_lowercase()
     yes, no = says(text, r"true|t|yes|y|1(?:\.0+)?"), says(text, r"false|f|no|n|0(?:\.0+)?")
     if (other := ~(yes | no | text.is_in(NOT_A_VALUE).fill_null(True))).any():
         row = other.arg_true()[0]
-        raise piece.error(row, f"{piece.quote(row, column)} is neither true nor false; compare it with text in quotes")
+        raise chunk.error(row, f"{chunk.quote(row, column)} is neither true nor false; compare it with text in quotes")
     return yes.set(~(yes | no), None)
 
 

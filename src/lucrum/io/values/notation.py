@@ -6,7 +6,7 @@ import polars as pl
 
 from lucrum.core.arrays import Ints
 from lucrum.errors import InputError
-from lucrum.io.tables.table import Piece
+from lucrum.io.tables.table import Chunk
 from lucrum.io.values.cells import as_text, distinct
 from lucrum.io.values.numbers import MAX_WHOLE_DIGITS, Amounts, from_numbers, from_plain_text
 
@@ -48,30 +48,30 @@ class Notation:
         """A notation that knows as much, and learns on its own."""
         return replace(self, marks=dict(self.marks))
 
-    def read(self, piece: Piece, columns: list[str], summed: bool = True) -> dict[str, Amounts]:
+    def read(self, chunk: Chunk, columns: list[str], summed: bool = True) -> dict[str, Amounts]:
         """The numbers in these columns, with a null for an empty cell. Any other cell is an error."""
         amounts, texts = {}, {}
         for column in columns:
-            cells = piece.cells[column]
+            cells = chunk.cells[column]
             if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
                 amounts[column] = from_numbers(cells)
             else:
-                values, codes = distinct(as_text(piece, column).fill_null(""))
+                values, codes = distinct(as_text(chunk, column).fill_null(""))
                 is_plain = _is_plain(values)
                 if summed and not is_plain:
-                    _refuse_currencies(piece, column, values, codes)
+                    _refuse_currencies(chunk, column, values, codes)
                 texts[column] = (values if is_plain else _tidied(values)), codes, is_plain
                 self._learn(column, texts[column][0])
         for column, (values, codes, is_plain) in texts.items():
             mark = self._mark(column, values)
             if mark is None:
-                raise self._two_ways(piece, column, int(values.str.contains(_TWO_WAYS).gather(codes).arg_max() or 0))
+                raise self._two_ways(chunk, column, int(values.str.contains(_TWO_WAYS).gather(codes).arg_max() or 0))
             amounts[column] = from_plain_text(values if is_plain and mark == "." else _plain(values, mark)).gather(
                 codes
             )
         for column, numbers in amounts.items():
-            if numbers.units.null_count() > piece.cells[column].null_count():
-                self._refuse_unreadable(piece, column, numbers)
+            if numbers.units.null_count() > chunk.cells[column].null_count():
+                self._refuse_unreadable(chunk, column, numbers)
         return amounts
 
     def _learn(self, column: str, values: pl.Series) -> None:
@@ -96,12 +96,12 @@ class Notation:
             return "."
         return self.marks.setdefault(column, ".") if self.points_expected and _is_plain(doubtful) else None
 
-    def _two_ways(self, piece: Piece, column: str, row: int) -> InputError:
+    def _two_ways(self, chunk: Chunk, column: str, row: int) -> InputError:
         remedy = 'name the decimal mark with `decimal="."` or `decimal=","`'
-        return piece.error(row, f"{piece.quote(row, column)} may have decimals or thousands; {remedy}")
+        return chunk.error(row, f"{chunk.quote(row, column)} may have decimals or thousands; {remedy}")
 
-    def _refuse_unreadable(self, piece: Piece, column: str, numbers: Amounts) -> None:
-        text = as_text(piece, column).str.strip_chars()
+    def _refuse_unreadable(self, chunk: Chunk, column: str, numbers: Amounts) -> None:
+        text = as_text(chunk, column).str.strip_chars()
         unreadable = numbers.units.is_null() & ~text.str.to_lowercase().is_in(NOT_A_VALUE).fill_null(True)
         if not unreadable.any():
             return
@@ -109,7 +109,7 @@ class Notation:
         cell, mark = text.slice(row, 1), self.given or self.marks.get(column, ".")
         remedy = (
             "if it is the row's id, name the column in `transaction`"
-            if piece.heading
+            if chunk.heading
             else "leave the line out with `where`"
         )
         problem, has_digits = f"is not a number; correct it, or {remedy}", cell.str.contains("[0-9]")[0]
@@ -117,7 +117,7 @@ class Notation:
             problem = "is past what 64 bits hold; use a larger unit"
         elif has_digits and cell.str.contains(_written_with(_OTHER[mark]))[0]:
             problem = f"does not fit the decimal mark {mark!r}; correct it, or name the mark with `decimal`"
-        raise piece.error(row, f"{piece.quote(row, column)} {problem}")
+        raise chunk.error(row, f"{chunk.quote(row, column)} {problem}")
 
 
 def _is_plain(values: pl.Series) -> bool:
@@ -126,14 +126,14 @@ def _is_plain(values: pl.Series) -> bool:
     return unread == 0 or (unread == 1 and "" in values)
 
 
-def _refuse_currencies(piece: Piece, column: str, values: pl.Series, codes: Ints) -> None:
+def _refuse_currencies(chunk: Chunk, column: str, values: pl.Series, codes: Ints) -> None:
     """Dollars and euros have no sum."""
     signs = values.str.extract(r"(\p{Sc})")
     if signs.drop_nulls().n_unique() > 1:
         signs = signs.gather(codes)
         first = signs.drop_nulls()[0]
         row, remedy = (signs != first).arg_true()[0], "convert the amounts, or keep one currency with `where`"
-        raise piece.error(row, f"{piece.quote(row, column)} stands among amounts in {first}; {remedy}")
+        raise chunk.error(row, f"{chunk.quote(row, column)} stands among amounts in {first}; {remedy}")
 
 
 def _tidied(values: pl.Series) -> pl.Series:

@@ -34,7 +34,7 @@ _DATE_TYPES = _words("date timestamp datetime")
 _DATE_FUNCTIONS = _words("year quarter month week day hour minute extract date_part strftime dayofweek")
 _TEXT_FUNCTIONS = _words("upper lower left right substr substring length trim ltrim rtrim starts_with ends_with")
 _TEXT_FUNCTIONS |= _words("concat replace regexp_like strpos split_part strptime")
-# A table is read in pieces, so these would see only a part of it.
+# A table is read in chunks, so these would see only a part of it.
 _ACROSS_ROWS = _words("sum avg min max count median stddev stdev variance first last lag lead over select")
 
 

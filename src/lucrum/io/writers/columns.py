@@ -1,4 +1,4 @@
-"""Turning the flat arrays of a result into Polars columns, whole or in pieces."""
+"""Turning the flat arrays of a result into Polars columns, whole or in chunks."""
 
 from collections.abc import Callable, Iterator
 from decimal import Decimal
@@ -7,29 +7,31 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from lucrum.core.arrays import Found, Ints, cut_evenly
+from lucrum.core.arrays import Ints, ItemsetArrays, cut_evenly
 from lucrum.core.dataset import Dataset
 from lucrum.core.threads import all_cores, stream
 
 Outcome = TypeVar("Outcome")
 
-PIECE_ITEMS = 2**18  # bounds the memory of a writer, and its delay in noticing Ctrl-C
+CHUNK_ITEMS = 2**18  # bounds the memory of a writer, and its delay in noticing Ctrl-C
 
 
-def part_of(found: Found, start: int, stop: int) -> Found:
+def part_of(found: ItemsetArrays, start: int, stop: int) -> ItemsetArrays:
     """The itemsets from `start` up to `stop`, which may lie past the end."""
     offsets = found.offsets[start : stop + 1]
     items = found.items[offsets[0] : offsets[-1]]
-    return Found(offsets - offsets[0], items, found.utilities[start:stop], found.supports[start:stop])
+    return ItemsetArrays(offsets - offsets[0], items, found.utilities[start:stop], found.supports[start:stop])
 
 
 def runs_of(offsets: Ints) -> list[range]:
-    """Cut lists into runs of about `PIECE_ITEMS` elements. With no lists there is one empty run, for the schema."""
-    return cut_evenly(offsets, int(offsets[-1]) // PIECE_ITEMS + 1) or [range(0)]
+    """Cut lists into runs of about `CHUNK_ITEMS` elements. With no lists there is one empty run, for the schema."""
+    return cut_evenly(offsets, int(offsets[-1]) // CHUNK_ITEMS + 1) or [range(0)]
 
 
-def in_pieces(found: Found, work: Callable[[Found], Outcome], threads: int | None = None) -> Iterator[Outcome]:
-    """`work` on each piece of the itemsets, in order, by default on all cores."""
+def in_chunks(
+    found: ItemsetArrays, work: Callable[[ItemsetArrays], Outcome], threads: int | None = None
+) -> Iterator[Outcome]:
+    """`work` on each chunk of the itemsets, in order, by default on all cores."""
     runs = runs_of(found.offsets)
     return stream(lambda run: work(part_of(found, run.start, run.stop)), runs, threads or all_cores())
 
@@ -58,17 +60,17 @@ def _scaled(units: pl.Expr, decimals: int) -> pl.Expr:
     return units.cast(pl.Decimal(38, 0)) * Decimal(f"1e-{decimals}") if decimals else units
 
 
-def named(found: Found, names: pl.Series) -> pl.Series:
+def named(found: ItemsetArrays, names: pl.Series) -> pl.Series:
     """Each itemset as a list of `names`, which has one entry for each item code."""
     return lists(names.gather(found.items), found.offsets)
 
 
-def joined(found: Found, names: pl.Series, separator: str) -> pl.Series:
+def joined(found: ItemsetArrays, names: pl.Series, separator: str) -> pl.Series:
     """Each itemset as one text."""
     return named(found, names).list.join(separator)
 
 
-def measures(found: Found, dataset: Dataset) -> pl.DataFrame:
+def measures(found: ItemsetArrays, dataset: Dataset) -> pl.DataFrame:
     """The columns utility, support, length and share. Data without gains has no shares."""
     share = found.utilities / dataset.gains if dataset.gains else pl.Series(dtype=pl.Float64).clear(len(found.supports))
     utility = amounts(found.utilities, dataset.decimals)
@@ -77,18 +79,18 @@ def measures(found: Found, dataset: Dataset) -> pl.DataFrame:
     )
 
 
-def itemset_frame(found: Found, dataset: Dataset) -> pl.DataFrame:
+def itemset_frame(found: ItemsetArrays, dataset: Dataset) -> pl.DataFrame:
     """The documented columns."""
     return _framed(found, dataset, [named(found, names) for names in _name_columns(dataset)])
 
 
 def text_frames(
     dataset: Dataset, spell: Callable[[pl.Series], pl.Series], separator: str, template: str = "{}"
-) -> Callable[[Found], pl.DataFrame]:
+) -> Callable[[ItemsetArrays], pl.DataFrame]:
     """A function like `itemset_frame`, for formats without lists: names are spelled, joined and set in `template`."""
     spelled = [spell(names) for names in _name_columns(dataset)]
 
-    def frame(found: Found) -> pl.DataFrame:
+    def frame(found: ItemsetArrays) -> pl.DataFrame:
         texts = [pl.select(pl.format(template, joined(found, names, separator))).to_series() for names in spelled]
         return _framed(found, dataset, texts)
 
@@ -99,7 +101,7 @@ def _name_columns(dataset: Dataset) -> list[pl.Series]:
     return [names for names in (dataset.catalog.ids, dataset.catalog.labels) if names is not None]
 
 
-def _framed(found: Found, dataset: Dataset, names: list[pl.Series]) -> pl.DataFrame:
+def _framed(found: ItemsetArrays, dataset: Dataset, names: list[pl.Series]) -> pl.DataFrame:
     items, *labels = names
     frame = measures(found, dataset).insert_column(0, items.alias("items"))
     return frame.hstack([column.alias("labels") for column in labels])

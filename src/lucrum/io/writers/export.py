@@ -1,4 +1,4 @@
-"""Writing transactions to a file, piece by piece, in the format that its ending names."""
+"""Writing transactions to a file, chunk by chunk, in the format that its ending names."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -26,22 +26,22 @@ _LINE_WRITERS = {
 
 
 def export(datasets: Iterable[Dataset], path: str | os.PathLike[str]) -> list[str]:
-    """Write pieces that share their catalog and decimals, and give the notes that the user should see."""
+    """Write chunks that share their catalog and decimals, and give the notes that the user should see."""
     ending = format_ending(path)
     later = iter(datasets)
     first, empty, notes = next(later), 0, list[str]()
 
-    def pieces() -> Iterator[Dataset]:
+    def chunks() -> Iterator[Dataset]:
         nonlocal empty
-        for piece in chain([first], later):
-            empty += int((np.diff(piece.rows.offsets) == 0).sum())
-            yield piece
+        for chunk in chain([first], later):
+            empty += int((np.diff(chunk.rows.offsets) == 0).sum())
+            yield chunk
 
     with replacing(path, keep=first.origin.files) as stream:
         if ending in _SPMF_ENDINGS:
-            notes = write_spmf(first, pieces(), stream)
+            notes = write_spmf(first, chunks(), stream)
         else:
-            _LINE_WRITERS[ending](first, pieces(), stream)
+            _LINE_WRITERS[ending](first, chunks(), stream)
     return [*notes, f"transactions with no items are left out: {empty:,}"] if empty else notes
 
 

@@ -15,40 +15,40 @@ from lucrum.io.writers.sinks import csv_bytes, write_frames
 from lucrum.io.writers.xlsx import CELL_LENGTH, NUMBER_DIGITS, SHEET_ROWS, workbook
 
 
-def write_csv(first: Dataset, pieces: Iterable[Dataset], target: BinaryIO, separator: str = ",") -> None:
+def write_csv(first: Dataset, chunks: Iterable[Dataset], target: BinaryIO, separator: str = ",") -> None:
     """A name that a spreadsheet would run gets a space before it, which lucrum drops on reading."""
 
     def defused(names: pl.Series) -> pl.Series:
         return names.str.replace(r"^[=+\-@\t\r]", " $0") if names.dtype == pl.String else names
 
-    for index, frame in enumerate(_frames(first, pieces, defused)):
+    for index, frame in enumerate(_frames(first, chunks, defused)):
         target.write(csv_bytes(frame, include_header=not index, separator=separator))
 
 
-def write_tsv(first: Dataset, pieces: Iterable[Dataset], target: BinaryIO) -> None:
+def write_tsv(first: Dataset, chunks: Iterable[Dataset], target: BinaryIO) -> None:
     """As `write_csv`, with tabs."""
-    write_csv(first, pieces, target, "\t")
+    write_csv(first, chunks, target, "\t")
 
 
-def write_jsonl(first: Dataset, pieces: Iterable[Dataset], target: BinaryIO) -> None:
+def write_jsonl(first: Dataset, chunks: Iterable[Dataset], target: BinaryIO) -> None:
     """Lines are put together here because Polars writes a Decimal as a JSON string."""
-    for frame in _frames(first, pieces, as_json):
+    for frame in _frames(first, chunks, as_json):
         fields = pl.concat_str([f'"{name}":' + pl.col(name).cast(pl.String) for name in frame.columns], separator=",")
         target.write(csv_bytes(frame.select("{" + fields + "}"), quote_style="never"))
 
 
-def write_parquet(first: Dataset, pieces: Iterable[Dataset], target: BinaryIO) -> None:
+def write_parquet(first: Dataset, chunks: Iterable[Dataset], target: BinaryIO) -> None:
     """Utilities are Int64, or Decimal where there are decimal places."""
-    write_frames(_frames(first, pieces), target)
+    write_frames(_frames(first, chunks), target)
 
 
-def write_xlsx(first: Dataset, pieces: Iterable[Dataset], target: BinaryIO) -> None:
+def write_xlsx(first: Dataset, chunks: Iterable[Dataset], target: BinaryIO) -> None:
     """Names are text cells, so that none becomes a formula, a link or a number."""
     names = [*first.catalog.ids.cast(pl.String), *(() if first.catalog.labels is None else first.catalog.labels)]
     if any(len(name.encode("utf-16-le")) > 2 * CELL_LENGTH for name in names):
         raise OutputError(f"an Excel cell holds only {CELL_LENGTH:,} characters; write .csv or .parquet")
     frames, lines = [], 0
-    for frame in _frames(first, pieces, lambda names: names.cast(pl.String)):
+    for frame in _frames(first, chunks, lambda names: names.cast(pl.String)):
         frames.append(frame)
         if (lines := lines + len(frame)) >= SHEET_ROWS:
             raise OutputError(f"an Excel sheet holds only {SHEET_ROWS - 1:,} lines; write .csv or .parquet")
@@ -65,26 +65,26 @@ def write_xlsx(first: Dataset, pieces: Iterable[Dataset], target: BinaryIO) -> N
 
 
 def _frames(
-    first: Dataset, pieces: Iterable[Dataset], spell: Callable[[pl.Series], pl.Series] = pl.Series.clone
+    first: Dataset, chunks: Iterable[Dataset], spell: Callable[[pl.Series], pl.Series] = pl.Series.clone
 ) -> Iterator[pl.DataFrame]:
     """The lines, a few at a time, with the names as `spell` gives them."""
     ids, labels = spell(first.catalog.ids), None if first.catalog.labels is None else spell(first.catalog.labels)
 
     def runs() -> Iterator[tuple[Dataset, range, int]]:
         number = 1
-        for piece in pieces:
-            yield from ((piece, run, number) for run in runs_of(piece.rows.offsets))
-            number += len(piece.rows.offsets) - 1
+        for chunk in chunks:
+            yield from ((chunk, run, number) for run in runs_of(chunk.rows.offsets))
+            number += len(chunk.rows.offsets) - 1
 
     def frame(task: tuple[Dataset, range, int]) -> pl.DataFrame:
-        piece, run, number = task
-        offsets = piece.rows.offsets[run.start : run.stop + 1]
+        chunk, run, number = task
+        offsets = chunk.rows.offsets[run.start : run.stop + 1]
         span = slice(offsets[0], offsets[-1])
-        codes = pl.Series(piece.rows.items[span])
+        codes = pl.Series(chunk.rows.items[span])
         columns = {
             "transaction": np.repeat(np.arange(run.start, run.stop) + number, np.diff(offsets)),
             "item": ids.gather(codes),
-            "utility": amounts(piece.rows.utilities[span], piece.decimals),
+            "utility": amounts(chunk.rows.utilities[span], chunk.decimals),
         }
         return pl.DataFrame(columns if labels is None else {**columns, "label": labels.gather(codes)})
 

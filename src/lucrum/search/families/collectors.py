@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lucrum.core.arrays import Ints
-from lucrum.search.constraints import Goal
+from lucrum.search.constraints import Constraints
 from lucrum.search.families.counting import SATURATED, count_itemsets
 from lucrum.search.families.walk import Walk, new_walk
 
@@ -43,13 +43,13 @@ class Collector(ABC):
         self._halt = np.zeros(1, np.int64)
         self._lock = threading.Lock()
 
-    def worker(self) -> Callable[[Ints, Goal], None]:
+    def worker(self) -> Callable[[Ints, Constraints], None]:
         """A function that collects families, for one thread."""
         return partial(self._collect, new_walk(self._longest, self._halt))
 
-    def tighten(self, goal: Goal) -> Goal:
+    def tighten(self, constraints: Constraints) -> Constraints:
         """The goal, less what could no longer be part of the result."""
-        return goal
+        return constraints
 
     def halt(self) -> None:
         """Make running kernels return at once. The result is void."""
@@ -67,7 +67,7 @@ class Collector(ABC):
     def absorb(self, outcome: Any) -> None: ...
 
     @abstractmethod
-    def _collect(self, walk: Walk, families: Ints, goal: Goal) -> None: ...
+    def _collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None: ...
 
     def _admit(self, itemsets: int, items: int) -> None:
         with self._lock:
@@ -75,16 +75,16 @@ class Collector(ABC):
             self._items += items
             self._limit.check(self.itemsets, self._items)
 
-    def _count(self, walk: Walk, families: Ints, goal: Goal, *, with_items: bool) -> tuple[int, int]:
+    def _count(self, walk: Walk, families: Ints, constraints: Constraints, *, with_items: bool) -> tuple[int, int]:
         allowed = min(self._limit.itemsets - self.itemsets, SATURATED - 1)
-        return count_itemsets(families, goal, walk, allowed, with_items)
+        return count_itemsets(families, constraints, walk, allowed, with_items)
 
 
 class Counter(Collector):
     """Stores nothing."""
 
-    def _collect(self, walk: Walk, families: Ints, goal: Goal) -> None:
-        self._admit(self._count(walk, families, goal, with_items=False)[0], 0)
+    def _collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
+        self._admit(self._count(walk, families, constraints, with_items=False)[0], 0)
 
     def outcome(self) -> int:
         return self.itemsets

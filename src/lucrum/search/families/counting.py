@@ -3,7 +3,7 @@
 from lucrum.core.arrays import Ints
 from lucrum.jit.decorators import helper, inlined, kernel
 from lucrum.jit.intrinsics import raw
-from lucrum.search.constraints import Goal
+from lucrum.search.constraints import Constraints
 from lucrum.search.families.layout import family_size
 from lucrum.search.families.walk import SUMS, Shape, Walk, prepare
 
@@ -102,18 +102,20 @@ def count_by_sums(walk: Walk, optional: int, slack: int, limit: int) -> int:
 
 
 @kernel
-def count_itemsets(families: Ints, goal: Goal, walk: Walk, limit: int, with_items: bool) -> tuple[int, int]:
+def count_itemsets(
+    families: Ints, constraints: Constraints, walk: Walk, limit: int, with_items: bool
+) -> tuple[int, int]:
     """How many itemsets meet the goal and, if `with_items`, how many items they hold. Stops soon past `limit`."""
     end, families, walk = len(families), raw(families), raw(walk)
     at = itemsets = items = 0
     while at < end and itemsets <= limit and not walk.halt[0]:
-        shape = prepare(families, at, goal, walk)
+        shape = prepare(families, at, constraints, walk)
         at += family_size(shape.fixed, shape.optional)
-        slack, patience = shape.utility + walk.sums[shape.gaining] - goal.threshold, limit
-        if shape.optional >= _FEWEST_FOR_SUMS and slack >= 0 and not lengths_matter(walk, shape, goal.threshold):
+        slack, patience = shape.utility + walk.sums[shape.gaining] - constraints.threshold, limit
+        if shape.optional >= _FEWEST_FOR_SUMS and slack >= 0 and not lengths_matter(walk, shape, constraints.threshold):
             patience = min(shape.optional * min(slack + 1, SUMS) // 4, limit)  # walk only while that is the cheaper way
         while True:
-            count, held = count_by_walking(walk, shape, goal.threshold, patience)
+            count, held = count_by_walking(walk, shape, constraints.threshold, patience)
             if count <= patience or count > limit:
                 break
             count, patience = count_by_sums(walk, shape.optional, slack, limit), limit

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucrum.core.arrays import MAX_TOTAL, Found, Ints, code_type
+from lucrum.core.arrays import MAX_TOTAL, Ints, ItemsetArrays, code_type
 from lucrum.core.threads import run_all
-from lucrum.search.constraints import ANY_LENGTH, Goal
+from lucrum.search.constraints import ANY_LENGTH, Constraints
 from lucrum.search.families.collectors import Collector, Limit
 from lucrum.search.families.counting import SATURATED, count_itemsets
 from lucrum.search.families.listing import Output, list_itemsets
@@ -25,30 +25,30 @@ class Keeper(Collector):
     """A collector of the itemsets themselves."""
 
     @abstractmethod
-    def found(self, threads: int) -> Found:
+    def found(self, threads: int) -> ItemsetArrays:
         """All that was collected, in no order. To be called once."""
 
-    def outcome(self) -> Found:
+    def outcome(self) -> ItemsetArrays:
         return self.found(threads=1)
 
     def _new_output(self, itemsets: int, items: int, last: Ints | None = None) -> Output:
         offsets = np.empty(itemsets + 1, np.int64)
         offsets[0] = 0
-        found = Found(offsets, np.empty(items, code_type(self._item_count)), *np.empty((2, itemsets), np.int64))
+        found = ItemsetArrays(offsets, np.empty(items, code_type(self._item_count)), *np.empty((2, itemsets), np.int64))
         return Output(found, np.zeros(2, np.int64), itemsets, items, found.items if last is None else last)
 
 
-def _listed(output: Output) -> Found:
+def _listed(output: Output) -> ItemsetArrays:
     found, used = output.found, output.used[0]
     items = found.items[: found.offsets[used]]
-    return Found(found.offsets[: used + 1], items, found.utilities[:used], found.supports[:used])
+    return ItemsetArrays(found.offsets[: used + 1], items, found.utilities[:used], found.supports[:used])
 
 
 class _Batch(NamedTuple):
     itemsets: int
     items: int
-    content: Found | Ints  # listed, or still families
-    goal: Goal = Goal(0)
+    content: ItemsetArrays | Ints  # listed, or still families
+    constraints: Constraints = Constraints(0)
 
 
 class Lister(Keeper):
@@ -61,37 +61,37 @@ class Lister(Keeper):
         super().__init__(item_count, longest, limit)
         self._batches: list[_Batch] = []
 
-    def _collect(self, walk: Walk, families: Ints, goal: Goal) -> None:
-        itemsets, items = self._count(walk, families, goal, with_items=True)
+    def _collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
+        itemsets, items = self._count(walk, families, constraints, with_items=True)
         self._admit(itemsets, items)
         if not itemsets:
             return
         if families.nbytes <= 24 * itemsets + np.dtype(code_type(self._item_count)).itemsize * items:
-            self._batches.append(_Batch(itemsets, items, families.copy(), goal))
+            self._batches.append(_Batch(itemsets, items, families.copy(), constraints))
         else:
             output = self._new_output(itemsets, items)
-            list_itemsets(families, goal, walk, output)
+            list_itemsets(families, constraints, walk, output)
             self._batches.append(_Batch(itemsets, items, output.found))
 
-    def absorb(self, found: Found) -> None:
+    def absorb(self, found: ItemsetArrays) -> None:
         self._admit(len(found.utilities), len(found.items))
         self._batches.append(_Batch(len(found.utilities), len(found.items), found))
 
-    def found(self, threads: int) -> Found:
+    def found(self, threads: int) -> ItemsetArrays:
         whole = self._new_output(self.itemsets, self._items).found
 
         def place(index: int, item: int, batch: _Batch) -> None:
             stop = index + batch.itemsets
-            part = Found(
+            part = ItemsetArrays(
                 whole.offsets[index : stop + 1], whole.items, whole.utilities[index:stop], whole.supports[index:stop]
             )
-            if isinstance(batch.content, Found):
+            if isinstance(batch.content, ItemsetArrays):
                 part.offsets[1:] = batch.content.offsets[1:] + item
                 part.items[item : item + batch.items] = batch.content.items
                 part.utilities[:], part.supports[:] = batch.content.utilities, batch.content.supports
             else:
                 output = Output(part, np.array([0, item]), batch.itemsets, item + batch.items, whole.items)
-                list_itemsets(batch.content, batch.goal, new_walk(self._longest, self._halt), output)
+                list_itemsets(batch.content, batch.constraints, new_walk(self._longest, self._halt), output)
 
         def placed_batches() -> Iterator[tuple[int, int, _Batch]]:
             index = item = 0
@@ -110,38 +110,38 @@ class MaximalLister(Keeper):
     def __init__(self, item_count: int, longest: int, limit: Limit) -> None:
         # Later itemsets may yet contain those on the list, so it may grow past a small limit.
         super().__init__(item_count, longest, limit._replace(itemsets=max(limit.itemsets, _FEWEST_SIFTED)))
-        self._pieces = [_listed(self._new_output(0, 0))]
+        self._chunks = [_listed(self._new_output(0, 0))]
         self._sift_at = _FEWEST_SIFTED
 
-    def _collect(self, walk: Walk, families: Ints, goal: Goal) -> None:
+    def _collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
         room = len(families)
-        while not list_itemsets(families, goal, walk, output := self._new_output(room, 4 * room)):
+        while not list_itemsets(families, constraints, walk, output := self._new_output(room, 4 * room)):
             if self._halt[0]:
                 return
             self._limit.check(*output.used)
             room *= 2
-        self.absorb(Found(*(array.copy() for array in _listed(output))))
+        self.absorb(ItemsetArrays(*(array.copy() for array in _listed(output))))
 
-    def absorb(self, found: Found) -> None:
+    def absorb(self, found: ItemsetArrays) -> None:
         with self._lock:
-            self._pieces.append(found)
+            self._chunks.append(found)
             self.itemsets += len(found.utilities)
             self._items += len(found.items)
             if self.itemsets > self._sift_at or self._items > self._limit.items:
-                self._pieces = [kept := self.found(threads=1)]
+                self._chunks = [kept := self.found(threads=1)]
                 self.itemsets, self._items = len(kept.utilities), len(kept.items)
                 self._limit.check(self.itemsets, self._items)
                 self._sift_at = 2 * self.itemsets + _FEWEST_SIFTED
 
-    def found(self, threads: int) -> Found:
-        return keep_maximal(join(self._pieces), self._halt.item)
+    def found(self, threads: int) -> ItemsetArrays:
+        return keep_maximal(join(self._chunks), self._halt.item)
 
 
 class CandidateLister(MaximalLister):
     """Keeps whole families, whatever the goal's lengths."""
 
-    def _collect(self, walk: Walk, families: Ints, goal: Goal) -> None:
-        super()._collect(walk, families, Goal(0))
+    def _collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
+        super()._collect(walk, families, Constraints(0))
 
 
 class TopLister(Keeper):
@@ -152,26 +152,30 @@ class TopLister(Keeper):
     def __init__(self, item_count: int, longest: int, limit: Limit, top: int) -> None:
         super().__init__(item_count, longest, limit)
         self._top = top
-        self._pieces = [_listed(self._new_output(0, 0))]
+        self._chunks = [_listed(self._new_output(0, 0))]
         self._bar: tuple[int, Ints] | None = None  # a utility and codes that at least N itemsets reach
         self._trim_at = top
 
     def blank(self) -> Callable[[], Collector]:
         return partial(TopLister, self._item_count, self._longest, self._limit, self._top)
 
-    def tighten(self, goal: Goal) -> Goal:
-        return self._goal_for(goal, self._bar)
+    def tighten(self, constraints: Constraints) -> Constraints:
+        return self._constraints_for(constraints, self._bar)
 
     @staticmethod
-    def _goal_for(goal: Goal, bar: tuple[int, Ints] | None) -> Goal:
-        return goal._replace(threshold=bar[0], tie_length=len(bar[1])) if bar and bar[0] >= goal.threshold else goal
+    def _constraints_for(constraints: Constraints, bar: tuple[int, Ints] | None) -> Constraints:
+        return (
+            constraints._replace(threshold=bar[0], tie_length=len(bar[1]))
+            if bar and bar[0] >= constraints.threshold
+            else constraints
+        )
 
-    def _collect(self, walk: Walk, families: Ints, goal: Goal) -> None:
-        goal, itemsets, items = self._narrowed(walk, families, self.tighten(goal))
+    def _collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
+        constraints, itemsets, items = self._narrowed(walk, families, self.tighten(constraints))
         while itemsets and not self._halt[0]:
             bar = self._bar
             output = self._new_output(itemsets, items, bar[1] if bar else None)
-            complete = list_itemsets(families, self._goal_for(goal, bar), walk, output)
+            complete = list_itemsets(families, self._constraints_for(constraints, bar), walk, output)
             found = _listed(output)
             if complete:
                 if len(found.utilities):
@@ -187,49 +191,51 @@ class TopLister(Keeper):
             elif itemsets < 4 * self._top + _SPARE_ITEMSETS:
                 itemsets, items = 2 * itemsets, 2 * items
 
-    def _narrowed(self, walk: Walk, families: Ints, goal: Goal) -> tuple[Goal, int, int]:
+    def _narrowed(self, walk: Walk, families: Ints, constraints: Constraints) -> tuple[Constraints, int, int]:
         """The goal, with a threshold that N of these itemsets reach but few more, and room to list those.
 
         Bisection by counting is cheap, where listing a long itemset only to drop it is not.
         """
         most = 2 * min(self._top, self._limit.itemsets, SATURATED // 4) + 64
-        itemsets, items = count_itemsets(families, goal, walk, most, True)
+        itemsets, items = count_itemsets(families, constraints, walk, most, True)
         self._limit.check(min(itemsets, self._top), 0)
-        low, step, high = goal.threshold, 1, None
+        low, step, high = constraints.threshold, 1, None
         while itemsets > most and low + 1 != high and not self._halt[0]:
             middle = min(low + step, MAX_TOTAL + 1) if high is None else (low + high) // 2
-            counted = count_itemsets(families, goal._replace(threshold=middle, tie_length=ANY_LENGTH), walk, most, True)
+            counted = count_itemsets(
+                families, constraints._replace(threshold=middle, tie_length=ANY_LENGTH), walk, most, True
+            )
             if counted[0] >= self._top:
                 low, step, (itemsets, items) = middle, 16 * step, counted
             else:
                 high = middle
-        if low != goal.threshold:
-            goal = goal._replace(threshold=low, tie_length=ANY_LENGTH)
+        if low != constraints.threshold:
+            constraints = constraints._replace(threshold=low, tie_length=ANY_LENGTH)
         # Room for one more, as an itemset is written before it is compared with the bar.
         room = min(itemsets, most)
-        return goal, room and room + 1, min(items * room // max(itemsets, 1), self._limit.items) + self._longest
+        return constraints, room and room + 1, min(items * room // max(itemsets, 1), self._limit.items) + self._longest
 
-    def _check(self, found: Found) -> None:
+    def _check(self, found: ItemsetArrays) -> None:
         kept = min(len(found.utilities), self._top)
         self._limit.check(kept, found.offsets[kept])
 
-    def absorb(self, found: Found) -> None:
+    def absorb(self, found: ItemsetArrays) -> None:
         with self._lock:
-            self._pieces.append(found)
+            self._chunks.append(found)
             self.itemsets += len(found.utilities)
             if self.itemsets >= min(self._trim_at, self._limit.itemsets + 1):
-                self._pieces = [best := self.found(threads=1)]
+                self._chunks = [best := self.found(threads=1)]
                 self._raise_bar(best)
                 self.itemsets, self._trim_at = self._top, self._top + self._top // 4 + 1
 
-    def _raise_bar(self, best: Found) -> None:
+    def _raise_bar(self, best: ItemsetArrays) -> None:
         utility, codes = int(best.utilities[-1]), best.items[best.offsets[-2] :].copy()
         bar = self._bar
         if bar is None or (-utility, len(codes), codes.tolist()) < (-bar[0], len(bar[1]), bar[1].tolist()):
             self._bar = (utility, codes)
 
-    def found(self, threads: int) -> Found:
+    def found(self, threads: int) -> ItemsetArrays:
         """The first N, in order."""
-        best = in_order(join(self._pieces), threads, self._top)
+        best = in_order(join(self._chunks), threads, self._top)
         self._check(best)
         return best

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from lucrum.core.arrays import Found, Ints
+from lucrum.core.arrays import Ints, ItemsetArrays
 from lucrum.jit.decorators import helper, inlined, kernel
 from lucrum.jit.intrinsics import lowest_bit, raw
-from lucrum.search.constraints import Goal, threshold_for
+from lucrum.search.constraints import Constraints, threshold_for
 from lucrum.search.families.layout import HEAD, family_size
 from lucrum.search.families.walk import Shape, Walk, prepare
 from lucrum.search.pairs import sort_pairs
@@ -14,11 +14,11 @@ from lucrum.search.pairs import sort_pairs
 class Output(NamedTuple):
     """Where itemsets are listed. One that ties with the threshold must not come after `last` in order."""
 
-    found: Found
+    found: ItemsetArrays
     used: Ints  # how many itemsets `found` holds, and where their items end
     itemset_room: int
     item_room: int
-    last: Ints  # `goal.tie_length` codes
+    last: Ints  # `constraints.tie_length` codes
 
 
 LISTED, PAST_LAST, FULL = range(3)
@@ -51,7 +51,7 @@ def order_by_code(families: Ints, at: int, shape: Shape, walk: Walk) -> None:
 
 
 @inlined
-def list_members(walk: Walk, length: int, utility: int, support: int, goal: Goal, out: Output) -> int:
+def list_members(walk: Walk, length: int, utility: int, support: int, constraints: Constraints, out: Output) -> int:
     found, index, begin = out.found, out.used[0], out.used[1]
     if index == out.itemset_room or begin + length > out.item_room or walk.halt[0]:
         return FULL
@@ -63,7 +63,7 @@ def list_members(walk: Walk, length: int, utility: int, support: int, goal: Goal
             bits &= bits - 1
             to += 1
         word += 1
-    if utility == goal.threshold and length == goal.tie_length:
+    if utility == constraints.threshold and length == constraints.tie_length:
         same = 0
         while same < length and found.items[begin + same] == out.last[same]:
             same += 1
@@ -75,21 +75,21 @@ def list_members(walk: Walk, length: int, utility: int, support: int, goal: Goal
 
 
 @helper
-def list_subsets(walk: Walk, shape: Shape, size: int, kept: int, goal: Goal, out: Output) -> bool:
+def list_subsets(walk: Walk, shape: Shape, size: int, kept: int, constraints: Constraints, out: Output) -> bool:
     """List the subsets of `size` optional items that hold the first `kept`. False if the output is full.
 
     Among equal gains codes ascend, so a move never leads to an itemset that comes earlier in order.
     """
     gains, places, slacks = walk.gains, walk.places, walk.slacks
     length = shape.fixed + size
-    threshold = threshold_for(goal, length)
+    threshold = threshold_for(constraints, length)
     for place in range(size):
         flip(walk, place)
     slack = shape.utility + walk.sums[size] - threshold
     mover = size + 1
     places[mover] = shape.optional
     while True:
-        outcome = list_members(walk, length, threshold + slack, shape.support, goal, out)
+        outcome = list_members(walk, length, threshold + slack, shape.support, constraints, out)
         if outcome == FULL:
             return False
         if outcome == LISTED and mover - 1 > kept:
@@ -112,36 +112,36 @@ def list_subsets(walk: Walk, shape: Shape, size: int, kept: int, goal: Goal, out
 
 
 @inlined
-def kept_if_maximal(walk: Walk, shape: Shape, size: int, goal: Goal) -> int:
+def kept_if_maximal(walk: Walk, shape: Shape, size: int, constraints: Constraints) -> int:
     """How many of the best optional items a maximal subset of this size must hold; more than `size` if none is."""
-    if not goal.maximal or size == shape.most:
+    if not constraints.maximal or size == shape.most:
         return 0
     kept = shape.harmless
     if size >= kept:
         worst_longer = walk.sums[kept] + walk.sums[shape.optional] - walk.sums[shape.optional - (size + 1 - kept)]
-        if shape.utility + worst_longer >= goal.threshold:
+        if shape.utility + worst_longer >= constraints.threshold:
             return size + 1
     return kept
 
 
 @kernel
-def list_itemsets(families: Ints, goal: Goal, walk: Walk, out: Output) -> bool:
+def list_itemsets(families: Ints, constraints: Constraints, walk: Walk, out: Output) -> bool:
     """List the itemsets of the families that meet the goal. False if the output filled up first."""
     at, end, families, walk, out = 0, len(families), raw(families), raw(walk), raw(out)
     while at < end:
-        shape = prepare(families, at, goal, walk)
+        shape = prepare(families, at, constraints, walk)
         ordered = False
         # The best size comes first, so that a full output holds itemsets that raise the threshold of a top N.
         peak = min(max(shape.gaining, shape.fewest), shape.most)
         for step in range(shape.most - shape.fewest + 1):
             size = peak + step if peak + step <= shape.most else shape.most - step
-            kept = kept_if_maximal(walk, shape, size, goal)
-            if kept > size or shape.utility + walk.sums[size] < threshold_for(goal, shape.fixed + size):
+            kept = kept_if_maximal(walk, shape, size, constraints)
+            if kept > size or shape.utility + walk.sums[size] < threshold_for(constraints, shape.fixed + size):
                 continue
             if not ordered:
                 order_by_code(families, at, shape, walk)
                 ordered = True
-            if not list_subsets(walk, shape, size, kept, goal, out):
+            if not list_subsets(walk, shape, size, kept, constraints, out):
                 return False
         at += family_size(shape.fixed, shape.optional)
     return True

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucrum.core.arrays import Found, Ints, offsets_of
+from lucrum.core.arrays import Ints, ItemsetArrays, offsets_of
 from lucrum.jit.decorators import inlined, kernel
 from lucrum.jit.intrinsics import raw
 from lucrum.search.families.ordering import order_of, take
@@ -26,7 +26,7 @@ class _Index(NamedTuple):
 
 
 @inlined
-def _contains(found: Found, outer: int, inner: int) -> bool:
+def _contains(found: ItemsetArrays, outer: int, inner: int) -> bool:
     at, end = found.offsets[outer], found.offsets[outer + 1]
     for cell in range(found.offsets[inner], found.offsets[inner + 1]):
         while at < end and found.items[at] < found.items[cell]:
@@ -37,13 +37,13 @@ def _contains(found: Found, outer: int, inner: int) -> bool:
 
 
 @inlined
-def _length(found: Found, itemset: int) -> int:
+def _length(found: ItemsetArrays, itemset: int) -> int:
     length: int = found.offsets[itemset + 1] - found.offsets[itemset]
     return length
 
 
 @inlined
-def _try_holders(found: Found, index: _Index, item: int, itemset: int, signature: int) -> int:
+def _try_holders(found: ItemsetArrays, index: _Index, item: int, itemset: int, signature: int) -> int:
     """How many of an item's longer holders fail to contain the itemset before one does.
 
     The search goes round from the last success, since neighbouring itemsets have neighbouring supersets.
@@ -59,7 +59,7 @@ def _try_holders(found: Found, index: _Index, item: int, itemset: int, signature
 
 
 @kernel
-def _sift(found: Found, longest_first: Ints, at: int, index: _Index, kept: Ints) -> int:
+def _sift(found: ItemsetArrays, longest_first: Ints, at: int, index: _Index, kept: Ints) -> int:
     """Go on from `longest_first[at]` for a while, marking what no other contains. Equal ones are neighbours."""
     found, index, effort = raw(found), raw(index), _EFFORT
     while at < len(longest_first) and effort > 0:
@@ -90,7 +90,7 @@ def _sift(found: Found, longest_first: Ints, at: int, index: _Index, kept: Ints)
     return at
 
 
-def keep_maximal(found: Found, is_halted: Callable[[], object] = bool) -> Found:
+def keep_maximal(found: ItemsetArrays, is_halted: Callable[[], object] = bool) -> ItemsetArrays:
     """The itemsets without a superset among the others. Equal ones are added up, in `found` itself."""
     starts = offsets_of(np.bincount(found.items))
     holders, signatures = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.int64)

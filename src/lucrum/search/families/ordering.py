@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucrum.core.arrays import Found, Ints, offsets_of
+from lucrum.core.arrays import Ints, ItemsetArrays, offsets_of
 from lucrum.core.threads import run_all
 from lucrum.jit.decorators import inlined, kernel
 from lucrum.jit.intrinsics import prefetch, raw
 from lucrum.search.constraints import LOWEST
 
-_PIECE = 2**15
+_CHUNK = 2**15
 _AHEAD = 16
 
 
@@ -33,7 +33,7 @@ class KeyLayout(NamedTuple):
 
 
 @kernel
-def _extremes(found: Found, keys: Ints, mask: int) -> tuple[int, int, int, int, int]:
+def _extremes(found: ItemsetArrays, keys: Ints, mask: int) -> tuple[int, int, int, int, int]:
     """The greatest utility, negated utility, length, negated length and code."""
     count, found, keys = len(keys), raw(found), raw(keys)
     best = minus_worst = longest = minus_shortest = last_code = LOWEST
@@ -47,7 +47,7 @@ def _extremes(found: Found, keys: Ints, mask: int) -> tuple[int, int, int, int, 
 
 
 @kernel
-def _make_keys(found: Found, keys: Ints, layout: KeyLayout) -> None:
+def _make_keys(found: ItemsetArrays, keys: Ints, layout: KeyLayout) -> None:
     """Put new keys in place of old ones, of which only the index is read."""
     count, found, keys = len(keys), raw(found), raw(keys)
     for at in range(count):
@@ -63,7 +63,7 @@ def _make_keys(found: Found, keys: Ints, layout: KeyLayout) -> None:
 
 
 @inlined
-def _precedes(found: Found, left: int, right: int) -> bool:
+def _precedes(found: ItemsetArrays, left: int, right: int) -> bool:
     if found.utilities[left] != found.utilities[right]:
         return bool(found.utilities[left] > found.utilities[right])
     at, other = found.offsets[left], found.offsets[right]
@@ -76,7 +76,7 @@ def _precedes(found: Found, left: int, right: int) -> bool:
 
 
 @kernel
-def _settle_ties(found: Found, keys: Ints, begin: int, end: int, index_bits: int) -> None:
+def _settle_ties(found: ItemsetArrays, keys: Ints, begin: int, end: int, index_bits: int) -> None:
     """Turn sorted keys into indices, and Shellsort each run of equal keys."""
     found, keys, mask = raw(found), raw(keys), (1 << index_bits) - 1
     while begin < end:
@@ -103,7 +103,7 @@ def _settle_ties(found: Found, keys: Ints, begin: int, end: int, index_bits: int
 
 
 @kernel
-def _count_items(found: Found, chosen: Ints, begin: int, end: int) -> int:
+def _count_items(found: ItemsetArrays, chosen: Ints, begin: int, end: int) -> int:
     items, found, chosen = 0, raw(found), raw(chosen)
     for at in range(begin, end):
         items += found.offsets[chosen[at] + 1] - found.offsets[chosen[at]]
@@ -111,7 +111,7 @@ def _count_items(found: Found, chosen: Ints, begin: int, end: int) -> int:
 
 
 @kernel
-def _copy_itemsets(found: Found, chosen: Ints, begin: int, end: int, target: Found, to: int) -> None:
+def _copy_itemsets(found: ItemsetArrays, chosen: Ints, begin: int, end: int, target: ItemsetArrays, to: int) -> None:
     found, chosen, target = raw(found), raw(chosen), raw(target)
     for at in range(begin, end):
         if at + _AHEAD < end:
@@ -128,30 +128,30 @@ def _copy_itemsets(found: Found, chosen: Ints, begin: int, end: int, target: Fou
 
 
 def _spans(count: int) -> list[tuple[int, int]]:
-    return [(begin, min(begin + _PIECE, count)) for begin in range(0, count, _PIECE)]
+    return [(begin, min(begin + _CHUNK, count)) for begin in range(0, count, _CHUNK)]
 
 
-def take(found: Found, chosen: Ints, threads: int = 1) -> Found:
+def take(found: ItemsetArrays, chosen: Ints, threads: int = 1) -> ItemsetArrays:
     """The itemsets at the given indices."""
     spans = _spans(len(chosen))
     starts = offsets_of(np.array(run_all(lambda span: _count_items(found, chosen, *span), spans, threads), np.int64))
     offsets, items = np.empty(len(chosen) + 1, np.int64), np.empty(starts[-1], found.items.dtype)
     offsets[0] = 0
-    target = Found(offsets, items, np.empty_like(chosen), np.empty_like(chosen))
+    target = ItemsetArrays(offsets, items, np.empty_like(chosen), np.empty_like(chosen))
     run_all(lambda at: _copy_itemsets(found, chosen, *spans[at], target, starts[at]), range(len(spans)), threads)
     return target
 
 
-def join(pieces: list[Found]) -> Found:
-    if len(pieces) == 1:
-        return pieces[0]
-    offsets = offsets_of(np.concatenate([np.diff(piece.offsets) for piece in pieces]))
-    return Found(offsets, *(np.concatenate(arrays) for arrays in list(zip(*pieces, strict=True))[1:]))
+def join(chunks: list[ItemsetArrays]) -> ItemsetArrays:
+    if len(chunks) == 1:
+        return chunks[0]
+    offsets = offsets_of(np.concatenate([np.diff(chunk.offsets) for chunk in chunks]))
+    return ItemsetArrays(offsets, *(np.concatenate(arrays) for arrays in list(zip(*chunks, strict=True))[1:]))
 
 
-def _key_layout(found: Found, pieces: list[Ints], skipped: int, threads: int) -> KeyLayout:
+def _key_layout(found: ItemsetArrays, chunks: list[Ints], skipped: int, threads: int) -> KeyLayout:
     index_bits = len(found.utilities).bit_length()
-    extremes = run_all(lambda keys: _extremes(found, keys, (1 << index_bits) - 1), pieces, threads)
+    extremes = run_all(lambda keys: _extremes(found, keys, (1 << index_bits) - 1), chunks, threads)
     best, minus_worst, longest, minus_shortest, last_code = np.max(extremes, axis=0).tolist()
     length_bits, code_bits = (longest + minus_shortest).bit_length(), max(last_code.bit_length(), 1)
     spare = 63 - index_bits - (best + minus_worst).bit_length()
@@ -162,23 +162,23 @@ def _key_layout(found: Found, pieces: list[Ints], skipped: int, threads: int) ->
 
 
 def _sort(keys: Ints, threads: int) -> None:
-    if threads == 1 or len(keys) < 8 * _PIECE:
+    if threads == 1 or len(keys) < 8 * _CHUNK:
         keys.sort()
     else:
         keys.partition(len(keys) // 2)
         run_all(lambda half: _sort(half, (threads + 1) // 2), np.split(keys, [len(keys) // 2]), 2)
 
 
-def _arrange(found: Found, keys: Ints, skipped: int, threads: int) -> list[tuple[Ints, int]]:
+def _arrange(found: ItemsetArrays, keys: Ints, skipped: int, threads: int) -> list[tuple[Ints, int]]:
     """Turn keys into indices in order, but for the long runs of ties, which are given back for keys of their own."""
-    pieces = [keys[begin:end] for begin, end in _spans(len(keys))]
-    layout = _key_layout(found, pieces, skipped, threads)
-    run_all(lambda piece: _make_keys(found, piece, layout), pieces, threads)
+    chunks = [keys[begin:end] for begin, end in _spans(len(keys))]
+    layout = _key_layout(found, chunks, skipped, threads)
+    run_all(lambda chunk: _make_keys(found, chunk, layout), chunks, threads)
     _sort(keys, threads)
     mask = (1 << layout.index_bits) - 1
-    starts = np.searchsorted(keys, keys[::_PIECE] & ~mask)
-    stops = np.searchsorted(keys, keys[::_PIECE] | mask, side="right")
-    long = {(start, stop) for start, stop in zip(starts.tolist(), stops.tolist(), strict=True) if stop - start > _PIECE}
+    starts = np.searchsorted(keys, keys[::_CHUNK] & ~mask)
+    stops = np.searchsorted(keys, keys[::_CHUNK] | mask, side="right")
+    long = {(start, stop) for start, stop in zip(starts.tolist(), stops.tolist(), strict=True) if stop - start > _CHUNK}
     if long == {(0, len(keys))} and not layout.codes:  # they are all the same itemset
         keys &= mask
         return []
@@ -188,7 +188,7 @@ def _arrange(found: Found, keys: Ints, skipped: int, threads: int) -> list[tuple
     return [(keys[start:stop], skipped + layout.codes) for start, stop in long]
 
 
-def order_of(found: Found, threads: int) -> Ints:
+def order_of(found: ItemsetArrays, threads: int) -> Ints:
     """The indices of the itemsets, in the documented order."""
     order = np.arange(len(found.utilities))
     runs = [(order, 0)] if len(order) else []
@@ -197,6 +197,6 @@ def order_of(found: Found, threads: int) -> Ints:
     return order
 
 
-def in_order(found: Found, threads: int = 1, top: int | None = None) -> Found:
+def in_order(found: ItemsetArrays, threads: int = 1, top: int | None = None) -> ItemsetArrays:
     """The itemsets in the documented order, or the first `top` of them."""
     return take(found, order_of(found, threads)[:top], threads)

@@ -12,7 +12,7 @@ import numpy as np
 
 from lucrum.core.arrays import Ints
 from lucrum.jit.decorators import inlined
-from lucrum.search.constraints import Goal
+from lucrum.search.constraints import Constraints
 from lucrum.search.families.layout import FIXED_COUNT, HEAD, OPTIONAL_COUNT, SUPPORT, UTILITY
 from lucrum.search.pairs import sort_pairs
 
@@ -53,7 +53,7 @@ class Shape(NamedTuple):
 
 
 @inlined
-def prepare(families: Ints, at: int, goal: Goal, walk: Walk) -> Shape:
+def prepare(families: Ints, at: int, constraints: Constraints, walk: Walk) -> Shape:
     fixed, optional = families[at + FIXED_COUNT], families[at + OPTIONAL_COUNT]
     pairs = at + HEAD + fixed
     if optional > 1:
@@ -65,6 +65,6 @@ def prepare(families: Ints, at: int, goal: Goal, walk: Walk) -> Shape:
         gaining += gain > 0
         harmless += gain >= 0
         walk.gains[place], walk.sums[place + 1] = gain, total
-    fewest = max(goal.min_length - fixed, optional if goal.closed else 0)
-    most = min(goal.max_length - fixed, optional)
+    fewest = max(constraints.min_length - fixed, optional if constraints.closed else 0)
+    most = min(constraints.max_length - fixed, optional)
     return Shape(families[at + UTILITY], families[at + SUPPORT], fixed, optional, fewest, most, gaining, harmless)

@@ -12,7 +12,7 @@ from lucrum.jit.decorators import helper, inlined
 from lucrum.jit.intrinsics import bit_length, count_bits, lowest_bit
 from lucrum.jit.lanes import LANES, add, larger, largest, load, repeat, store, total, where
 from lucrum.search.bounds import MOST_RANKED, clear_best, keep_best, raise_bound
-from lucrum.search.constraints import LOWEST, Goal, threshold_for
+from lucrum.search.constraints import LOWEST, Constraints, threshold_for
 from lucrum.search.families.layout import add_optional, family_size, start_family
 from lucrum.search.huikm.stack import Scratch, Stack
 from lucrum.search.pausing import Record, has_room
@@ -90,16 +90,16 @@ def settle(cells: Ints, frame: Record, row: int, key: int, width: int) -> bool:
 
 
 @inlined
-def fewest_branching(frame: Record, goal: Goal) -> int:
+def fewest_branching(frame: Record, constraints: Constraints) -> int:
     """How many branching lanes a row needs to be of use."""
-    fewest: int = max(goal.min_length - frame.fixed - count_bits(frame.optional), 1)
+    fewest: int = max(constraints.min_length - frame.fixed - count_bits(frame.optional), 1)
     return fewest
 
 
 @inlined
-def push_up(cells: Ints, frame: Record, row: int, goal: Goal) -> None:
+def push_up(cells: Ints, frame: Record, row: int, constraints: Constraints) -> None:
     """Move the chain from `row`, whose lane was just cut off, to the buckets below (Algorithm 3, step 2)."""
-    branching, fewest = frame.branching, fewest_branching(frame, goal)
+    branching, fewest = frame.branching, fewest_branching(frame, constraints)
     width = width_of(branching | frame.optional)
     while row:
         following, key = cells[row + NEXT], cells[row + MASK] & branching
@@ -173,7 +173,7 @@ def clear_tallies(scratch: Scratch, width: int) -> None:
 
 @inlined
 def bound_lanes(
-    cells: Ints, bucket: Bucket, alive: int, branching: int, room: int, goal: Goal, scratch: Scratch
+    cells: Ints, bucket: Bucket, alive: int, branching: int, room: int, constraints: Constraints, scratch: Scratch
 ) -> int:
     """Tally each branching lane's TWUK, and its support if that matters. Gives the bound of the whole bucket.
 
@@ -190,7 +190,7 @@ def bound_lanes(
             gain = room * best if limited else gain
         else:
             gain, best, limited = gains_of(cells, row + HEAD, alive, width)[0], 0, False
-        if limited and not goal.closed:
+        if limited and not constraints.closed:
             at = 0
             while at < tallied:
                 forced = larger(add(load(cells, row + HEAD + at), repeat(base + gain - best)), repeat(0))
@@ -198,7 +198,7 @@ def bound_lanes(
                 at += LANES
         else:
             spread(scratch.bounds, mask, tallied, max(base + gain, 0))
-        if goal.min_support > 1:
+        if constraints.min_support > 1:
             spread(scratch.supports, mask, tallied, cells[row + COUNT])
         bound = raise_bound(bound, base + gain)
         row = cells[row + NEXT]
@@ -217,7 +217,9 @@ def promising_lanes(scratch: Scratch, lanes: int, threshold: int, min_support: i
 
 
 @inlined
-def emit_last_items(stack: Stack, scratch: Scratch, bucket: Bucket, alive: int, fixed: int, goal: Goal) -> None:
+def emit_last_items(
+    stack: Stack, scratch: Scratch, bucket: Bucket, alive: int, fixed: int, constraints: Constraints
+) -> None:
     """With room for one more item no tree is needed: its utility is its column plus the base of its rows."""
     cells, state, width = stack.tree.utilities, stack.state[0], width_of(alive)
     clear_tallies(scratch, width)
@@ -230,7 +232,7 @@ def emit_last_items(stack: Stack, scratch: Scratch, bucket: Bucket, alive: int, 
         lane = lowest_bit(alive)
         alive &= alive - 1
         utility, support = scratch.bounds[lane] + scratch.columns[lane], scratch.supports[lane]
-        if utility >= goal.threshold and support >= goal.min_support:
+        if utility >= constraints.threshold and support >= constraints.min_support:
             stack.path[fixed] = stack.lane_codes[lane]
             state.families_end = start_family(
                 stack.families, state.families_end, stack.path, fixed + 1, 0, utility, support
@@ -251,9 +253,9 @@ def emit_family(stack: Stack, scratch: Scratch, bucket: Bucket, optional: int, f
 
 
 @inlined
-def project(cells: Ints, bucket: Bucket, child: Record, to: int, goal: Goal) -> None:
+def project(cells: Ints, bucket: Bucket, child: Record, to: int, constraints: Constraints) -> None:
     """Copy the bucket's rows into the child frame, from `to` on, merging those that are equal there."""
-    branching, fewest = child.branching, fewest_branching(child, goal)
+    branching, fewest = child.branching, fewest_branching(child, constraints)
     width = width_of(branching | child.optional)
     row = bucket.first
     while row:
@@ -273,51 +275,55 @@ def project(cells: Ints, bucket: Bucket, child: Record, to: int, goal: Goal) -> 
 
 
 @inlined
-def open_bucket(stack: Stack, scratch: Scratch, frame: Record, child: Record, lane: int, goal: Goal) -> bool:
+def open_bucket(
+    stack: Stack, scratch: Scratch, frame: Record, child: Record, lane: int, constraints: Constraints
+) -> bool:
     """Emit the family of a lane's bucket. True if longer itemsets may follow: `child` is then their tree."""
     cells, fixed = stack.tree.utilities, frame.fixed + 1
-    room, threshold = goal.max_length - fixed, threshold_for(goal, fixed)
+    room, threshold = constraints.max_length - fixed, threshold_for(constraints, fixed)
     alive = frame.optional | frame.branching
     width = width_of(alive)
     bucket = add_columns(cells, cells[frame.start + lane], lane, width, scratch.columns)
     stack.state[0].effort -= (bucket.rows + 2) * (width + 16)
     optional = alive & bucket.in_all
     folded = count_bits(optional)
-    if goal.closed and (bucket.in_all != optional | 1 << lane or folded > room):
+    if constraints.closed and (bucket.in_all != optional | 1 << lane or folded > room):
         return False
     alive &= bucket.in_any
-    if bucket.support < goal.min_support:
+    if bucket.support < constraints.min_support:
         return False
-    if not goal.losses and bucket.base + best_columns(scratch, alive, width, room) < threshold:
+    if not constraints.losses and bucket.base + best_columns(scratch, alive, width, room) < threshold:
         return False
 
     stack.path[fixed - 1] = stack.lane_codes[lane]
-    last = room == 1 and not goal.closed
+    last = room == 1 and not constraints.closed
     if last:
-        emit_last_items(stack, scratch, bucket, alive, fixed, goal)
+        emit_last_items(stack, scratch, bucket, alive, fixed, constraints)
         optional = folded = 0
     if (
-        fixed + folded >= goal.min_length
+        fixed + folded >= constraints.min_length
         and bucket.base + gains_of(scratch.columns, 0, optional, width)[0] >= threshold
     ):
         emit_family(stack, scratch, bucket, optional, fixed)
     branching = alive & ~optional
-    if last or not branching or room == (folded if goal.closed else 0):
+    if last or not branching or room == (folded if constraints.closed else 0):
         return False
 
-    threshold = threshold_for(goal, fixed + 1)
-    if goal.losses or count_bits(branching) > 2:
-        if bound_lanes(cells, bucket, alive, branching, room, goal, scratch) < threshold:
+    threshold = threshold_for(constraints, fixed + 1)
+    if constraints.losses or count_bits(branching) > 2:
+        if bound_lanes(cells, bucket, alive, branching, room, constraints, scratch) < threshold:
             return False
-        branching = promising_lanes(scratch, branching, threshold, goal.min_support)
+        branching = promising_lanes(scratch, branching, threshold, constraints.min_support)
         if not branching:
             return False
-    project(cells, bucket, child, start_frame(cells, child, frame.end, bucket.rows, fixed, optional, branching), goal)
+    project(
+        cells, bucket, child, start_frame(cells, child, frame.end, bucket.rows, fixed, optional, branching), constraints
+    )
     return True
 
 
 @helper
-def search_dense(stack: Stack, scratch: Scratch, goal: Goal) -> None:
+def search_dense(stack: Stack, scratch: Scratch, constraints: Constraints) -> None:
     """Work on the dense frames until none is left, or effort or room runs out."""
     state, cells = stack.state[0], stack.tree.utilities
     depth = state.dense_depth
@@ -333,9 +339,9 @@ def search_dense(stack: Stack, scratch: Scratch, goal: Goal) -> None:
         frame.filled ^= 1 << lane
         frame.branching &= (1 << lane) - 1
         if frame.own >> lane & 1:
-            depth += open_bucket(stack, scratch, frame, stack.dense_frames[depth], lane, goal)
+            depth += open_bucket(stack, scratch, frame, stack.dense_frames[depth], lane, constraints)
         if frame.branching & frame.own:
-            push_up(cells, frame, cells[frame.start + lane], goal)
+            push_up(cells, frame, cells[frame.start + lane], constraints)
         else:
             frame.filled = 0
     state.dense_depth = depth

@@ -1,4 +1,4 @@
-"""HUIKM's first tree, built from the transactions in pieces, side by side (Algorithm 2, CreateGTree)."""
+"""HUIKM's first tree, built from the transactions in chunks, side by side (Algorithm 2, CreateGTree)."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from lucrum.errors import LimitError
 from lucrum.jit.decorators import inlined, kernel
 from lucrum.jit.intrinsics import lowest_bit, raw
 from lucrum.search.bounds import MOST_RANKED, best_gains
-from lucrum.search.constraints import LOWEST, Goal
+from lucrum.search.constraints import LOWEST, Constraints
 from lucrum.search.huikm.tree import (
     BOUND,
     CODE,
@@ -30,20 +30,22 @@ from lucrum.search.problem import Problem
 
 DROPPED, REQUIRED = -1, -2  # in place of a rank
 MAX_CELLS = 2**31 - 1  # links are 32 bits wide, and merged rows can double the cells
-_FEWEST_PIECE_CELLS, _MOST_PIECE_CELLS = 2**16, 2**22
+_FEWEST_CHUNK_CELLS, _MOST_CHUNK_CELLS = 2**16, 2**22
 
 
 @kernel
-def _tally_items(rows: Rows, begin: int, end: int, goal: Goal, bounds: Ints, supports: Ints, best: Ints) -> None:
+def _tally_items(
+    rows: Rows, begin: int, end: int, constraints: Constraints, bounds: Ints, supports: Ints, best: Ints
+) -> None:
     """Add up each item's TWUK (Definition 11) and support, over the rows that are long enough."""
     rows, bounds, supports, best = raw(rows), raw(bounds), raw(supports), raw(best)
     for row in range(begin, end):
         first, stop = rows.offsets[row], rows.offsets[row + 1]
-        if stop - first < goal.min_length:
+        if stop - first < constraints.min_length:
             continue
-        gain, least = best_gains(rows.utilities, first, stop, goal.max_length, best)
+        gain, least = best_gains(rows.utilities, first, stop, constraints.max_length, best)
         # An item can spoil the closedness of an itemset that it is no part of, so there the whole row's bound counts.
-        cap = LOWEST if goal.closed else least
+        cap = LOWEST if constraints.closed else least
         for cell in range(first, stop):
             item = rows.items[cell]
             bounds[item] += max(gain + (min(rows.utilities[cell], cap) - cap), 0)
@@ -111,32 +113,32 @@ def _link_buckets(tree: Tree, begin: int, end: int, branching: Branching) -> Non
     link_buckets(raw(tree), begin, end, branching)
 
 
-def _pieces(problem: Problem, threads: int) -> list[range]:
+def _chunks(problem: Problem, threads: int) -> list[range]:
     """Few enough to merge well and to keep a table of the items each; small enough to answer Ctrl-C."""
     cells = len(problem.rows.items)
-    wanted = max(min(threads, cells // _FEWEST_PIECE_CELLS), -(cells // -(_MOST_PIECE_CELLS * threads)) * threads)
-    if cells < 2 * _FEWEST_PIECE_CELLS:
+    wanted = max(min(threads, cells // _FEWEST_CHUNK_CELLS), -(cells // -(_MOST_CHUNK_CELLS * threads)) * threads)
+    if cells < 2 * _FEWEST_CHUNK_CELLS:
         wanted = 1
     return cut_evenly(problem.rows.offsets, max(1, min(wanted, cells // (2 * problem.item_count + 1))))
 
 
-def tally_items(problem: Problem, threads: int, goal: Goal) -> Ints:
+def tally_items(problem: Problem, threads: int, constraints: Constraints) -> Ints:
     """Each item's TWUK and its support, as two rows. Tallies of disjoint sets of transactions add up."""
 
-    def tally(piece: range) -> Ints:
+    def tally(chunk: range) -> Ints:
         tallies = np.zeros((2, problem.item_count), np.int64)
         _tally_items(
-            problem.rows, piece.start, piece.stop, goal, tallies[0], tallies[1], np.empty(MOST_RANKED, np.int64)
+            problem.rows, chunk.start, chunk.stop, constraints, tallies[0], tallies[1], np.empty(MOST_RANKED, np.int64)
         )
         return tallies
 
-    return sum(run_all(tally, _pieces(problem, threads), threads), np.zeros((2, problem.item_count), np.int64))
+    return sum(run_all(tally, _chunks(problem, threads), threads), np.zeros((2, problem.item_count), np.int64))
 
 
-def header_order(tallies: Ints, goal: Goal, required: Ints) -> Ints:
+def header_order(tallies: Ints, constraints: Constraints, required: Ints) -> Ints:
     """The codes of the promising items (Definition 12), commonest first, so that paths share long prefixes."""
     bounds, supports = tallies
-    promising = (bounds >= goal.threshold) & (supports >= goal.min_support)
+    promising = (bounds >= constraints.threshold) & (supports >= constraints.min_support)
     promising[required] = False
     codes = np.flatnonzero(promising)
     return codes[np.argsort(-supports[codes], kind="stable")]
@@ -152,14 +154,14 @@ def empty_tree(cells: int) -> Tree:
     return Tree(np.empty(cells, np.uint32), np.empty(cells, np.int64), np.empty(0, np.uint32), np.empty(0, np.int64))
 
 
-def rank_rows(rows: Rows, piece: range, ranks: Ints, size: int, needed: int, tree: Tree, to: int) -> int:
+def rank_rows(rows: Rows, chunk: range, ranks: Ints, size: int, needed: int, tree: Tree, to: int) -> int:
     """Copy rows into the tree at `to`, by ascending rank, without those of `needed` items or fewer. Gives the end."""
     words, summary = np.zeros((2, size // 64 + 1), np.int64)
     sorter = _Sorter(ranks, words, summary, (size >> 12) + 1, np.empty(size, np.int64))
-    return _rank_rows(rows, piece.start, piece.stop, sorter, needed, tree, to)
+    return _rank_rows(rows, chunk.start, chunk.stop, sorter, needed, tree, to)
 
 
-def plant(problem: Problem, goal: Goal, order: Ints, wanted: range, threads: int) -> Tree:
+def plant(problem: Problem, constraints: Constraints, order: Ints, wanted: range, threads: int) -> Tree:
     """The tree of the items in `order`, with buckets for the promising ones among the `wanted` ranks."""
     rows, size, fixed = problem.rows, len(order), len(problem.required)
     cells = len(rows.items) + ROW_HEAD * len(rows.offsets)
@@ -167,23 +169,23 @@ def plant(problem: Problem, goal: Goal, order: Ints, wanted: range, threads: int
         raise LimitError("one machine mines up to 2 billion items and transactions; pass a Dask `client` for more")
     ranks = ranks_of(order, problem.item_count)
     ranks[problem.required] = REQUIRED
-    branching = Branching(0, 0, size, goal.max_length - fixed - 1, max(goal.min_length - fixed - 1, 0))
-    pieces = _pieces(problem, threads)
-    headers = np.zeros((len(pieces), size, ENTRY), np.int64)
+    branching = Branching(0, 0, size, constraints.max_length - fixed - 1, max(constraints.min_length - fixed - 1, 0))
+    chunks = _chunks(problem, threads)
+    headers = np.zeros((len(chunks), size, ENTRY), np.int64)
     # Pages that merged rows do not need are never touched, and so take no memory.
     tree = empty_tree(2 * cells)._replace(header=headers.ravel())
 
     def grow(index: int) -> tuple[int, int, Branching]:
-        piece, own = pieces[index], branching._replace(header=index * size * ENTRY)
-        begin = 2 * (int(rows.offsets[piece.start]) + ROW_HEAD * piece.start)
-        end = rank_rows(rows, piece, ranks, size, branching.needed, tree, begin)
+        chunk, own = chunks[index], branching._replace(header=index * size * ENTRY)
+        begin = 2 * (int(rows.offsets[chunk.start]) + ROW_HEAD * chunk.start)
+        end = rank_rows(rows, chunk, ranks, size, branching.needed, tree, begin)
         ends, seen = np.zeros((2, size + 2), np.int64)
-        end = _push_up(tree, begin, end, goal.closed, np.empty(5 * len(piece), np.int64), ends, seen)
+        end = _push_up(tree, begin, end, constraints.closed, np.empty(5 * len(chunk), np.int64), ends, seen)
         _measure_buckets(tree, begin, end, own, np.empty(MOST_RANKED, np.int64))
         return begin, end, own
 
-    grown = run_all(grow, range(len(pieces)), threads)
-    header = _lay_out_buckets(headers, goal.threshold, wanted)
+    grown = run_all(grow, range(len(chunks)), threads)
+    header = _lay_out_buckets(headers, constraints.threshold, wanted)
     header[:, CODE] = order
     tree = tree._replace(links=np.empty(header[:, END].max(initial=0), np.uint32))
     run_all(lambda span: _link_buckets(tree, *span), grown, threads)
@@ -191,7 +193,7 @@ def plant(problem: Problem, goal: Goal, order: Ints, wanted: range, threads: int
 
 
 def _lay_out_buckets(headers: Ints, threshold: int, wanted: range) -> Ints:
-    """Join the pieces' header tables, and point each piece's END at its own part of each bucket."""
+    """Join the chunks' header tables, and point each chunk's END at its own part of each bucket."""
     header: Ints = headers.sum(axis=0)
     kept = header[:, BOUND] >= threshold
     kept[: wanted.start] = kept[wanted.stop :] = False

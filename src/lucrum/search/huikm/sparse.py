@@ -6,7 +6,7 @@ from lucrum.core.arrays import Ints
 from lucrum.jit.decorators import helper, inlined, kernel
 from lucrum.jit.intrinsics import count_bits, prefetch, raw
 from lucrum.search.bounds import best_gains, raise_bound, sum_gains
-from lucrum.search.constraints import LOWEST, Goal, threshold_for
+from lucrum.search.constraints import LOWEST, Constraints, threshold_for
 from lucrum.search.families.layout import add_optional, family_size, start_family
 from lucrum.search.huikm import dense
 from lucrum.search.huikm.stack import Scratch, Stack
@@ -86,14 +86,14 @@ def fetch_row(bucket: Bucket, link: int) -> tuple[int, int]:
 
 
 @inlined
-def visible_end(bucket: Bucket, row: int, own: int, goal: Goal) -> int:
+def visible_end(bucket: Bucket, row: int, own: int, constraints: Constraints) -> int:
     """Where the items end that matter below the bucket: closedness depends on the later ones too."""
-    end: int = row + ROW_HEAD + bucket.tree.items[row + VISIBLE] if goal.closed else own
+    end: int = row + ROW_HEAD + bucket.tree.items[row + VISIBLE] if constraints.closed else own
     return end
 
 
 @helper
-def survey(bucket: Bucket, scratch: Scratch, goal: Goal) -> Survey:
+def survey(bucket: Bucket, scratch: Scratch, constraints: Constraints) -> Survey:
     """Tally each item's TWUK, utility and support. With room for only one item, its TWUK is its itemset's utility."""
     items, utilities, tallies = bucket.tree.items, bucket.tree.utilities, scratch.tallies
     total_base = support = cells = seen = 0
@@ -104,8 +104,8 @@ def survey(bucket: Bucket, scratch: Scratch, goal: Goal) -> Survey:
         total_base += base
         support += count
         cell, end = row + ROW_HEAD, own
-        cells += visible_end(bucket, row, own, goal) - row
-        if bucket.room <= 1 and not goal.closed:
+        cells += visible_end(bucket, row, own, constraints) - row
+        if bucket.room <= 1 and not constraints.closed:
             while cell < end and bucket.room:
                 tally = TALLY * items[cell]
                 scratch.seen[seen] = tally
@@ -116,7 +116,7 @@ def survey(bucket: Bucket, scratch: Scratch, goal: Goal) -> Survey:
             continue
         gain, least = best_gains(utilities, cell, own, bucket.room, scratch.best)
         bound = raise_bound(bound, base + gain)
-        cap = LOWEST if goal.closed else least  # as in `root.py`
+        cap = LOWEST if constraints.closed else least  # as in `root.py`
         while cell < end:
             tally, utility = TALLY * items[cell], utilities[cell]
             scratch.seen[seen] = tally
@@ -145,11 +145,11 @@ def survey_tails(bucket: Bucket, scratch: Scratch, found: Survey) -> Survey:
 
 
 @inlined
-def is_promising(scratch: Scratch, found: Survey, goal: Goal) -> bool:
+def is_promising(scratch: Scratch, found: Survey, constraints: Constraints) -> bool:
     """Whether the bucket's own itemset may reach the goal, or one with some item more."""
-    promising = found.base >= goal.threshold
+    promising = found.base >= constraints.threshold
     for index in range(found.seen):
-        promising |= scratch.tallies[scratch.seen[index] + TWUK] >= goal.threshold
+        promising |= scratch.tallies[scratch.seen[index] + TWUK] >= constraints.threshold
     return promising
 
 
@@ -160,18 +160,18 @@ def code_of(bucket: Bucket, tally: int) -> int:
 
 
 @helper
-def emit_last_items(stack: Stack, scratch: Scratch, bucket: Bucket, found: Survey, goal: Goal) -> bool:
+def emit_last_items(stack: Stack, scratch: Scratch, bucket: Bucket, found: Survey, constraints: Constraints) -> bool:
     """With room for at most one more item, the tallies are the answer."""
     state, tallies, fixed = stack.state[0], scratch.tallies, bucket.fixed
     if not has_room(state, (found.seen + 1) * family_size(fixed + 1, 0), 0):
         return False
     at = state.families_end
-    if fixed >= goal.min_length and found.base >= goal.threshold:
+    if fixed >= constraints.min_length and found.base >= constraints.threshold:
         at = start_family(stack.families, at, stack.path, fixed, 0, found.base, found.support)
     for index in range(found.seen):
         tally = scratch.seen[index]
         utility, support = tallies[tally + TWUK], tallies[tally + SUPPORT]
-        if utility >= goal.threshold and support >= goal.min_support:
+        if utility >= constraints.threshold and support >= constraints.min_support:
             stack.path[fixed] = code_of(bucket, tally)
             at = start_family(stack.families, at, stack.path, fixed + 1, 0, utility, support)
     state.families_end = at
@@ -179,15 +179,15 @@ def emit_last_items(stack: Stack, scratch: Scratch, bucket: Bucket, found: Surve
 
 
 @helper
-def rank_items(scratch: Scratch, bucket: Bucket, found: Survey, goal: Goal) -> Kinds:
+def rank_items(scratch: Scratch, bucket: Bucket, found: Survey, constraints: Constraints) -> Kinds:
     """Choose and order the child's items. `folded` is -1 if a witness is in every row: nothing here is closed."""
     tallies, pairs = scratch.tallies, scratch.pairs
     folded = branching = witnesses = count = held = 0
-    threshold = threshold_for(goal, bucket.fixed + (not goal.closed))
+    threshold = threshold_for(constraints, bucket.fixed + (not constraints.closed))
     for index in range(found.seen):
         tally = scratch.seen[index]
         support = tallies[tally + SUPPORT]
-        if tallies[tally + TWUK] < threshold or support < goal.min_support:
+        if tallies[tally + TWUK] < threshold or support < constraints.min_support:
             continue
         if tally > TALLY * bucket.item:
             if support == found.support:
@@ -215,25 +215,27 @@ def rank_items(scratch: Scratch, bucket: Bucket, found: Survey, goal: Goal) -> K
 
 
 @inlined
-def emit_family(stack: Stack, scratch: Scratch, bucket: Bucket, found: Survey, folded: int, goal: Goal) -> None:
+def emit_family(
+    stack: Stack, scratch: Scratch, bucket: Bucket, found: Survey, folded: int, constraints: Constraints
+) -> None:
     state, best = stack.state[0], found.base
     at = start_family(stack.families, state.families_end, stack.path, bucket.fixed, folded, found.base, found.support)
     for index in range(folded):
         tally = scratch.pairs[2 * index + 1]
         best += max(scratch.tallies[tally + UTILITY], 0)
         at = add_optional(stack.families, at, code_of(bucket, tally), scratch.tallies[tally + UTILITY])
-    if best >= goal.threshold and bucket.fixed + folded >= goal.min_length:
+    if best >= constraints.threshold and bucket.fixed + folded >= constraints.min_length:
         state.families_end = at
 
 
 @helper
-def project_sparse(tree: Tree, to: int, tallies: Ints, bucket: Bucket, kinds: Kinds, goal: Goal) -> int:
+def project_sparse(tree: Tree, to: int, tallies: Ints, bucket: Bucket, kinds: Kinds, constraints: Constraints) -> int:
     """Copy the bucket's rows to `to` with the child's ranks, folded items first. Gives the end."""
     items, utilities = bucket.tree.items, bucket.tree.utilities
     for link in range(bucket.first, bucket.end):
         row, own = fetch_row(bucket, link)
         at = to + ROW_HEAD + kinds.folded
-        cell, end, remaining = row + ROW_HEAD, visible_end(bucket, row, own, goal), kinds.folded
+        cell, end, remaining = row + ROW_HEAD, visible_end(bucket, row, own, constraints), kinds.folded
         while cell < end:
             rank = tallies[TALLY * items[cell] + PLACE] - 1
             # A dropped item is written too, and overwritten by the next: that is cheaper than a branch.
@@ -242,14 +244,16 @@ def project_sparse(tree: Tree, to: int, tallies: Ints, bucket: Bucket, kinds: Ki
             at += rank >= kinds.folded
             remaining += (rank >= kinds.folded) & (cell < own)
             cell += 1
-        if remaining > kinds.folded and bucket.fixed + remaining >= goal.min_length:
+        if remaining > kinds.folded and bucket.fixed + remaining >= constraints.min_length:
             write_head(tree, to, at - to - ROW_HEAD, utilities[row + BASE] + utilities[own], utilities[row + COUNT])
             to = at
     return to
 
 
 @helper
-def push_sparse(stack: Stack, scratch: Scratch, bucket: Bucket, kinds: Kinds, start: int, goal: Goal) -> None:
+def push_sparse(
+    stack: Stack, scratch: Scratch, bucket: Bucket, kinds: Kinds, start: int, constraints: Constraints
+) -> None:
     """Build the bucket's conditional tree and its header table as a new frame."""
     tree, state = stack.tree, stack.state[0]
     stop, count = kinds.folded + kinds.branching, kinds.folded + kinds.branching + kinds.witnesses
@@ -257,15 +261,15 @@ def push_sparse(stack: Stack, scratch: Scratch, bucket: Bucket, kinds: Kinds, st
         entry = start + ENTRY * rank
         tree.header[entry + CODE] = code_of(bucket, scratch.pairs[2 * rank + 1])
         tree.header[entry + END] = tree.header[entry + BOUND] = 0
-    end = project_sparse(tree, start, scratch.tallies, bucket, kinds, goal)
-    end = push_up(tree, start, end, goal.closed, scratch.rows, scratch.ends, scratch.pairs)
-    branching = Branching(start, kinds.folded, stop, bucket.room - 1, goal.min_length - bucket.fixed - 1)
+    end = project_sparse(tree, start, scratch.tallies, bucket, kinds, constraints)
+    end = push_up(tree, start, end, constraints.closed, scratch.rows, scratch.ends, scratch.pairs)
+    branching = Branching(start, kinds.folded, stop, bucket.room - 1, constraints.min_length - bucket.fixed - 1)
     measure_buckets(tree, start, end, branching, scratch.best)
     link = start
     for rank in range(count):
         entry = start + ENTRY * rank
         size = tree.header[entry + END]
-        wanted = rank < stop and tree.header[entry + BOUND] >= goal.threshold
+        wanted = rank < stop and tree.header[entry + BOUND] >= constraints.threshold
         tree.header[entry + FIRST] = tree.header[entry + END] = link if wanted else PRUNED
         link += size * wanted
     link_buckets(tree, start, end, branching)
@@ -276,7 +280,9 @@ def push_sparse(stack: Stack, scratch: Scratch, bucket: Bucket, kinds: Kinds, st
 
 
 @helper
-def push_dense(stack: Stack, scratch: Scratch, bucket: Bucket, kinds: Kinds, start: int, goal: Goal) -> None:
+def push_dense(
+    stack: Stack, scratch: Scratch, bucket: Bucket, kinds: Kinds, start: int, constraints: Constraints
+) -> None:
     """Build the bucket's conditional tree as the first dense frame."""
     items, utilities, cells = bucket.tree.items, bucket.tree.utilities, stack.tree.utilities
     frame, count = stack.dense_frames[0], kinds.folded + kinds.branching + kinds.witnesses
@@ -285,11 +291,11 @@ def push_dense(stack: Stack, scratch: Scratch, bucket: Bucket, kinds: Kinds, sta
     optional = (1 << kinds.folded) - 1
     branching = ((2 << (kinds.branching - 1)) - 1) << kinds.folded
     to = dense.start_frame(cells, frame, start, bucket.end - bucket.first, bucket.fixed, optional, branching)
-    width, fewest = dense.width_of(optional | branching), dense.fewest_branching(frame, goal)
+    width, fewest = dense.width_of(optional | branching), dense.fewest_branching(frame, constraints)
     for link in range(bucket.first, bucket.end):
         row, own = fetch_row(bucket, link)
         dense.clear(cells, to + dense.HEAD, width)
-        cell, end, mask = row + ROW_HEAD, visible_end(bucket, row, own, goal), 0
+        cell, end, mask = row + ROW_HEAD, visible_end(bucket, row, own, constraints), 0
         while cell < end:
             place = scratch.tallies[TALLY * items[cell] + PLACE]
             # A dropped item lands in the row's head, and a witness past its end. Both are written later.
@@ -306,15 +312,15 @@ def push_dense(stack: Stack, scratch: Scratch, bucket: Bucket, kinds: Kinds, sta
 
 
 @inlined
-def grow(stack: Stack, scratch: Scratch, bucket: Bucket, found: Survey, start: int, goal: Goal) -> bool:
+def grow(stack: Stack, scratch: Scratch, bucket: Bucket, found: Survey, start: int, constraints: Constraints) -> bool:
     """Emit the bucket's family, and push its conditional tree if longer itemsets may follow. False without room."""
-    if found.support < goal.min_support:
+    if found.support < constraints.min_support:
         return True
-    if bucket.room <= 1 and not goal.closed:
-        return emit_last_items(stack, scratch, bucket, found, goal)
-    if found.bound < threshold_for(goal, bucket.fixed):
+    if bucket.room <= 1 and not constraints.closed:
+        return emit_last_items(stack, scratch, bucket, found, constraints)
+    if found.bound < threshold_for(constraints, bucket.fixed):
         return True
-    kinds = rank_items(scratch, bucket, found, goal)
+    kinds = rank_items(scratch, bucket, found, constraints)
     if kinds.folded < 0:
         return True
     count = kinds.folded + kinds.branching + kinds.witnesses
@@ -323,23 +329,23 @@ def grow(stack: Stack, scratch: Scratch, bucket: Bucket, found: Survey, start: i
     )
     if not has_room(stack.state[0], family_size(bucket.fixed, kinds.folded), start + size + 4):
         return False
-    emit_family(stack, scratch, bucket, found, kinds.folded, goal)
-    if kinds.branching and (not goal.closed or kinds.folded < bucket.room):
+    emit_family(stack, scratch, bucket, found, kinds.folded, constraints)
+    if kinds.branching and (not constraints.closed or kinds.folded < bucket.room):
         if kinds.dense:
-            push_dense(stack, scratch, bucket, kinds, start, goal)
+            push_dense(stack, scratch, bucket, kinds, start, constraints)
         else:
-            push_sparse(stack, scratch, bucket, kinds, start, goal)
+            push_sparse(stack, scratch, bucket, kinds, start, constraints)
     return True
 
 
 @kernel
-def search(root: Tree, stack: Stack, scratch: Scratch, goal: Goal) -> None:
+def search(root: Tree, stack: Stack, scratch: Scratch, constraints: Constraints) -> None:
     """Go on with a depth-first search until its stack is empty, or effort or room runs out."""
     root, stack, scratch = raw(root), raw(stack), raw(scratch)
     state = stack.state[0]
     while state.sparse_depth and state.effort > 0:
         if state.dense_depth:
-            dense.search_dense(stack, scratch, goal)
+            dense.search_dense(stack, scratch, constraints)
             continue
         frame = stack.sparse_frames[state.sparse_depth - 1]
         if frame.next >= frame.stop:
@@ -349,19 +355,19 @@ def search(root: Tree, stack: Stack, scratch: Scratch, goal: Goal) -> None:
         tree, item = (root, frame.next) if state.sparse_depth == 1 else (stack.tree, frame.stop - 1 - frame.next)
         entry, fixed = frame.start + ENTRY * item, frame.fixed + 1
         first, end = tree.header[entry + FIRST], tree.header[entry + END]
-        promising = first < end and tree.header[entry + BOUND] >= threshold_for(goal, fixed)
-        if promising and goal.closed and end - first == 1:
+        promising = first < end and tree.header[entry + BOUND] >= threshold_for(constraints, fixed)
+        if promising and constraints.closed and end - first == 1:
             # The commonest way not to be closed, and the cheapest to see: a single row that goes on past the item.
             row = tree.links[first]
             promising = tree.items[row + ROW_HEAD + tree.items[row + VISIBLE] - 1] == item
         if promising:
             stack.path[frame.fixed] = tree.header[entry + CODE]
-            bucket = Bucket(tree, frame.start, item, first, end, fixed, goal.max_length - fixed)
-            found = survey(bucket, scratch, goal)
-            if goal.closed and is_promising(scratch, found, goal):
+            bucket = Bucket(tree, frame.start, item, first, end, fixed, constraints.max_length - fixed)
+            found = survey(bucket, scratch, constraints)
+            if constraints.closed and is_promising(scratch, found, constraints):
                 found = survey_tails(bucket, scratch, found)
             state.effort -= 8 * found.cells + 64
-            done = grow(stack, scratch, bucket, found, frame.end, goal)
+            done = grow(stack, scratch, bucket, found, frame.end, constraints)
             for index in range(found.seen):
                 dense.clear(scratch.tallies, scratch.seen[index], TALLY)
             if not done:

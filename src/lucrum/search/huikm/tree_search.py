@@ -7,7 +7,7 @@ import numpy as np
 from lucrum.core.arrays import Ints
 from lucrum.search.backend import Shard
 from lucrum.search.bounds import MOST_RANKED
-from lucrum.search.constraints import Goal
+from lucrum.search.constraints import Constraints
 from lucrum.search.families.collectors import Collector
 from lucrum.search.huikm import dense, sparse
 from lucrum.search.huikm.root import plant
@@ -15,15 +15,15 @@ from lucrum.search.huikm.stack import DENSE_FRAME, SPARSE_FRAME, STATE, Scratch,
 from lucrum.search.huikm.tree import BOUND, END, ENTRY, FIRST, Tree
 from lucrum.search.pausing import resume
 from lucrum.search.problem import Problem
-from lucrum.search.scheduler import Crew
+from lucrum.search.scheduler import Scheduler
 
 _TREE_ROOM = 2**16
 _LANE_BITS = np.int64(1) << np.arange(dense.WIDEST)
 
 
-def find(problem: Problem, crew: Crew, collector: Collector, goal: Goal, shard: Shard) -> None:
+def find(problem: Problem, scheduler: Scheduler, collector: Collector, constraints: Constraints, shard: Shard) -> None:
     """Collect the shard's itemsets. The goal's `min_length` is above the number of required items."""
-    root, longest = plant(problem, goal, shard.order, shard.wanted, crew.threads), problem.longest
+    root, longest = plant(problem, constraints, shard.order, shard.wanted, scheduler.threads), problem.longest
     if collector.raises_threshold and len(root.links):
         # A huge basket can hold the whole top N. Its last item then gives that at once, where rank order would
         # improve on it with each of its items in turn. A bucket of one or two rows is cheap at any threshold.
@@ -31,10 +31,12 @@ def find(problem: Problem, crew: Crew, collector: Collector, goal: Goal, shard: 
         sizes = header[:, END] - header[:, FIRST]
         first = int(np.argmax(header[:, BOUND] * ((sizes > 0) & (sizes <= 2))))
         if 0 < sizes[first] <= 2:
-            crew.run([TreeSearch(root, longest, problem.required, range(first, first + 1))], goal, collector)
+            scheduler.run(
+                [TreeSearch(root, longest, problem.required, range(first, first + 1))], constraints, collector
+            )
             header[first, END] = header[first, FIRST]
-    shares = [shard.wanted[first :: crew.threads] for first in range(min(crew.threads, len(shard.wanted)))]
-    crew.run([TreeSearch(root, longest, problem.required, ranks) for ranks in shares], goal, collector)
+    shares = [shard.wanted[first :: scheduler.threads] for first in range(min(scheduler.threads, len(shard.wanted)))]
+    scheduler.run([TreeSearch(root, longest, problem.required, ranks) for ranks in shares], constraints, collector)
 
 
 def _aligned(size: int) -> Ints:
@@ -81,12 +83,12 @@ class TreeSearch:
     def finished(self) -> bool:
         return not self._state["sparse_depth"]
 
-    def advance(self, goal: Goal, effort: int) -> Ints:
+    def advance(self, constraints: Constraints, effort: int) -> Ints:
         state = self._state
         if state["cells_needed"] > state["cells_room"]:
             self._adopt_tree(self._stack.tree, int(self._frames()[-1]["end"]), 2 * int(state["cells_needed"]))
         self._stack = self._stack._replace(families=resume(state, self._stack.families, effort))
-        sparse.search(self._root, self._stack, self._scratch, goal)
+        sparse.search(self._root, self._stack, self._scratch, constraints)
         return self._stack.families[: state["families_end"]]
 
     def split(self) -> Self | None:

@@ -5,7 +5,7 @@ it, and each becomes a bit vector over the base's item list (section 3.4). Inter
 partner at a time. Equal intersections are merged at once: all the rows that hold one join it, and it is dropped if
 one of them came earlier, as it was met there.
 
-`Meeting.cells` holds the partners' bit vectors and utilities, then a frame for each depth.
+`SearchState.cells` holds the partners' bit vectors and utilities, then a frame for each depth.
 """
 
 from typing import NamedTuple
@@ -43,7 +43,7 @@ STATE = record(
 )
 
 
-class Meeting(NamedTuple):
+class SearchState(NamedTuple):
     """The state of one search."""
 
     state: NDArray[np.void]
@@ -109,9 +109,9 @@ def start_frame(state: Record, frame: Record, start: int) -> None:
 
 
 @helper
-def start_base(rows: Rows, row: int, first: int, stop: int, index: Index, meeting: Meeting, min_length: int) -> bool:
+def start_base(rows: Rows, row: int, first: int, stop: int, index: Index, search: SearchState, min_length: int) -> bool:
     """Lay out a row's partners in `first:stop`, and a frame whose only child is the row. False without room."""
-    state, cells, shared = meeting.state[0], meeting.cells, index.shared
+    state, cells, shared = search.state[0], search.cells, index.shared
     base, length = rows.offsets[row], rows.offsets[row + 1] - rows.offsets[row]
     words = (length + 63) >> 6
     stride = words + length
@@ -127,7 +127,7 @@ def start_base(rows: Rows, row: int, first: int, stop: int, index: Index, meetin
     fits = has_room(state, 0, (partners + 1) * (stride + 2))
     if fits:
         state.base, state.length, state.words, state.stride = base, length, words, stride
-        frame = meeting.frames[0]
+        frame = search.frames[0]
         start_frame(state, frame, partners * stride)
         for cell in range(frame.partners):
             cells[cell] = 0
@@ -172,12 +172,12 @@ def add_row(cells: Ints, state: Record, frame: Record, columns: int, utilities: 
 
 
 @helper
-def intersect(meeting: Meeting, parent: Record, chosen: int, frame: Record, min_length: int) -> bool:
+def intersect(search: SearchState, parent: Record, chosen: int, frame: Record, min_length: int) -> bool:
     """Fill `frame` with the parent's intersection with the partner of the pair at `chosen`. False if met before.
 
     The gain beside each later partner becomes the most that it and those after it can add to a subset.
     """
-    state, cells = meeting.state[0], meeting.cells
+    state, cells = search.state[0], search.cells
     words, length = state.words, 0
     start_frame(state, frame, parent.end)
     for word in range(words):

@@ -10,13 +10,13 @@ from lucrum.errors import LimitError
 from lucrum.jit.decorators import inlined, kernel
 from lucrum.jit.intrinsics import lowest_bit, raw
 from lucrum.search.bounds import MOST_RANKED, best_gains
-from lucrum.search.constraints import Goal
+from lucrum.search.constraints import Constraints
 from lucrum.search.families.layout import family_size, start_family
 from lucrum.search.inter_transaction.intersections import (
     FRAME,
     STATE,
     Index,
-    Meeting,
+    SearchState,
     build_index,
     intersect,
     start_base,
@@ -42,79 +42,81 @@ class Partitions(NamedTuple):
 
 
 @inlined
-def _is_locally_high(meeting: Meeting, frame: Record, threshold: int, room: int) -> bool:
+def _is_locally_high(search: SearchState, frame: Record, threshold: int, room: int) -> bool:
     if frame.gain < threshold:
         return False
     count = 0
-    for word in range(meeting.state[0].words):
-        bits = meeting.cells[frame.bits + word]
+    for word in range(search.state[0].words):
+        bits = search.cells[frame.bits + word]
         while bits:
-            meeting.scratch[count] = meeting.cells[frame.columns + 64 * word + lowest_bit(bits)]
+            search.scratch[count] = search.cells[frame.columns + 64 * word + lowest_bit(bits)]
             bits &= bits - 1
             count += 1
-    return best_gains(meeting.scratch, 0, count, room, meeting.best)[0] >= threshold
+    return best_gains(search.scratch, 0, count, room, search.best)[0] >= threshold
 
 
 @inlined
-def _emit_candidate(rows: Rows, meeting: Meeting, frame: Record) -> None:
-    state, count = meeting.state[0], 0
+def _emit_candidate(rows: Rows, search: SearchState, frame: Record) -> None:
+    state, count = search.state[0], 0
     for place in range(state.length):
-        meeting.scratch[count] = rows.items[state.base + place]
-        count += meeting.cells[frame.bits + (place >> 6)] >> (place & 63) & 1
-    state.families_end = start_family(meeting.families, state.families_end, meeting.scratch, count, 0, 0, 1)
+        search.scratch[count] = rows.items[state.base + place]
+        count += search.cells[frame.bits + (place >> 6)] >> (place & 63) & 1
+    state.families_end = start_family(search.families, state.families_end, search.scratch, count, 0, 0, 1)
 
 
 @inlined
-def _take_next_row(rows: Rows, partitions: Partitions, index: Index, meeting: Meeting, min_length: int) -> None:
-    state, edges = meeting.state[0], partitions.edges
+def _take_next_row(rows: Rows, partitions: Partitions, index: Index, search: SearchState, min_length: int) -> None:
+    state, edges = search.state[0], partitions.edges
     if state.partition < 0 or state.next_row >= edges[state.partition + 1]:
         while state.next_row >= edges[state.partition + 1]:
             state.partition += 1
         build_index(rows, edges[state.partition], edges[state.partition + 1], index)
     first, stop = edges[state.partition], edges[state.partition + 1]
-    state.next_row += start_base(rows, state.next_row, first, stop, index, meeting, min_length)
+    state.next_row += start_base(rows, state.next_row, first, stop, index, search, min_length)
 
 
 @kernel
-def _search(rows: Rows, partitions: Partitions, is_required: Ints, index: Index, meeting: Meeting, goal: Goal) -> None:
+def _search(
+    rows: Rows, partitions: Partitions, is_required: Ints, index: Index, search: SearchState, constraints: Constraints
+) -> None:
     """Go on until all rows have been the base, or effort or room runs out."""
     rows, partitions, is_required = raw(rows), raw(partitions), raw(is_required)
-    index, meeting = raw(index), raw(meeting)
-    state = meeting.state[0]
+    index, search = raw(index), raw(search)
+    state = search.state[0]
     while state.effort > 0 and (state.depth or state.next_row < state.stop_row):
         if not state.depth:
-            _take_next_row(rows, partitions, index, meeting, goal.min_length)
+            _take_next_row(rows, partitions, index, search, constraints.min_length)
             continue
-        parent, frame = meeting.frames[state.depth - 1], meeting.frames[state.depth]
+        parent, frame = search.frames[state.depth - 1], search.frames[state.depth]
         if state.choices >= 0:
-            search_subsets(rows, meeting, parent, goal)
+            search_subsets(rows, search, parent, constraints)
             continue
-        threshold = partitions.thresholds[state.partition] if partitions.candidates else goal.threshold
+        threshold = partitions.thresholds[state.partition] if partitions.candidates else constraints.threshold
         support = partitions.supports[state.partition]
         if (
             parent.next >= parent.stop
             or parent.support + (parent.end - parent.next) // 2 < support
-            or (state.depth > 1 and parent.gain + meeting.cells[parent.next + 1] < threshold)
+            or (state.depth > 1 and parent.gain + search.cells[parent.next + 1] < threshold)
         ):
             state.depth -= 1
             continue
         if not has_room(state, family_size(state.length, 0), 2 * parent.end - parent.bits):
             break
         parent.next += 2
-        if not intersect(meeting, parent, parent.next - 2, frame, goal.min_length):
+        if not intersect(search, parent, parent.next - 2, frame, constraints.min_length):
             continue
         state.depth += 1
         state.visited += (frame.end - frame.partners) // 2 + 8
         if partitions.candidates and state.visited > _MOST_VISITED:
             # Any superset of a candidate is one too. On dense rows that is cheaper than finding the true ones.
-            _emit_candidate(rows, meeting, meeting.frames[1])
+            _emit_candidate(rows, search, search.frames[1])
             state.depth = 0
-        elif frame.support >= support and _is_locally_high(meeting, frame, threshold, goal.max_length):
+        elif frame.support >= support and _is_locally_high(search, frame, threshold, constraints.max_length):
             if partitions.candidates:
-                _emit_candidate(rows, meeting, frame)
+                _emit_candidate(rows, search, frame)
                 state.depth -= 1  # further intersections are subsets of this one
             else:
-                start_subsets(rows, meeting, frame, is_required)
+                start_subsets(rows, search, frame, is_required)
 
 
 class RowSearch:
@@ -133,7 +135,7 @@ class RowSearch:
             shared=np.zeros(np.diff(partitions.edges).max(), np.int64),
         )
         longest = problem.longest + 2
-        self._meeting = Meeting(
+        self._search_state = SearchState(
             state=np.zeros(1, STATE),
             frames=np.zeros(longest, FRAME),
             cells=np.empty(0, np.int64),
@@ -144,15 +146,15 @@ class RowSearch:
             scratch=np.empty(longest, np.int64),
             best=np.empty(MOST_RANKED, np.int64),
         )
-        self._state = state = self._meeting.state[0]
+        self._state = state = self._search_state.state[0]
         state["next_row"], state["stop_row"], state["partition"], state["choices"] = bases.start, bases.stop, -1, -1
 
     @property
     def finished(self) -> bool:
         return not self._state["depth"] and self._state["next_row"] >= self._state["stop_row"]
 
-    def advance(self, goal: Goal, effort: int) -> Ints:
-        state, meeting = self._state, self._meeting
+    def advance(self, constraints: Constraints, effort: int) -> Ints:
+        state, search = self._state, self._search_state
         if state["cells_needed"] > state["cells_room"]:
             if state["cells_needed"] > MAX_CELLS:
                 raise LimitError(
@@ -161,11 +163,11 @@ class RowSearch:
                 )
             state["cells_room"] = max(2 * state["cells_needed"], _FEWEST_CELLS)
             cells = np.empty(state["cells_room"], np.int64)
-            cells[: len(meeting.cells)] = meeting.cells
-            meeting = meeting._replace(cells=cells)
-        self._meeting = meeting = meeting._replace(families=resume(state, meeting.families, effort))
-        _search(self._problem.rows, self._partitions, self._is_required, self._index, meeting, goal)
-        return meeting.families[: state["families_end"]]
+            cells[: len(search.cells)] = search.cells
+            search = search._replace(cells=cells)
+        self._search_state = search = search._replace(families=resume(state, search.families, effort))
+        _search(self._problem.rows, self._partitions, self._is_required, self._index, search, constraints)
+        return search.families[: state["families_end"]]
 
     def split(self) -> Self | None:
         """Give away the later half of the bases, or else of the partners of the shallowest frame that has any.
@@ -178,13 +180,16 @@ class RowSearch:
             other = type(self)(self._problem, self._partitions, range(middle, state["stop_row"]))
             state["stop_row"] = middle
             return other
-        for depth, frame in enumerate(self._meeting.frames[: state["depth"]]):
+        for depth, frame in enumerate(self._search_state.frames[: state["depth"]]):
             if frame["stop"] - frame["next"] > 2 * (depth == state["depth"] - 1) and not self._partitions.candidates:
                 other = type(self)(self._problem, self._partitions, range(0))
-                other._meeting.state[:], other._meeting.frames[:] = self._meeting.state, self._meeting.frames
-                other._meeting = other._meeting._replace(cells=self._meeting.cells.copy())
+                other._search_state.state[:], other._search_state.frames[:] = (
+                    self._search_state.state,
+                    self._search_state.frames,
+                )
+                other._search_state = other._search_state._replace(cells=self._search_state.cells.copy())
                 other._state["depth"], other._state["choices"] = depth + 1, -1
-                frame["stop"] = other._meeting.frames[depth]["next"] = (
+                frame["stop"] = other._search_state.frames[depth]["next"] = (
                     frame["next"] + (frame["stop"] - frame["next"]) // 4 * 2
                 )
                 return other

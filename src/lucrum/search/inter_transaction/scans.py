@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucrum.core.arrays import Found, Ints, Rows
+from lucrum.core.arrays import Ints, ItemsetArrays, Rows
 from lucrum.core.rows import filter_rows, row_totals, sum_by_row
 from lucrum.errors import LimitError
 from lucrum.search import shape
-from lucrum.search.backend import Site
-from lucrum.search.constraints import Goal
+from lucrum.search.backend import Backend
+from lucrum.search.constraints import Constraints
 from lucrum.search.families.collectors import Collector, Limit, TooManyError
 from lucrum.search.families.listers import CandidateLister
 from lucrum.search.huikm import tree_search as huikm
@@ -18,7 +18,7 @@ from lucrum.search.huikm.root import header_order
 from lucrum.search.inter_transaction.row_search import Partitions, row_searches
 from lucrum.search.inter_transaction.trimming import trim
 from lucrum.search.problem import Problem
-from lucrum.search.scheduler import Crew
+from lucrum.search.scheduler import Scheduler
 
 MOST_CANDIDATES = Limit(itemsets=2**20, items=2**26)
 
@@ -31,73 +31,83 @@ class Partitioning(NamedTuple):
     gains: int
 
 
-def mine(site: Site, collector: Collector, goal: Goal, partition_size: int | None) -> None:
+def mine(backend: Backend, collector: Collector, constraints: Constraints, partition_size: int | None) -> None:
     """Collect the itemsets that meet the goal. `partition_size` is in rows; None chooses one."""
-    promising = np.zeros(site.item_count, np.bool_)
-    promising[header_order(site.tallies(goal), goal, site.required)] = promising[site.required] = True
-    site = site.transform(partial(_long_rows, promising=promising, min_length=goal.min_length))
-    size = partition_size or shape.partition_size(site, goal)
-    if size < site.row_count or (site.part_count > 1 and not shape.is_wide(site)):
-        candidates = _first_scan(site, goal, Partitioning(size, site.row_count, site.gains))
-        site = site.transform(partial(trim, candidates=candidates, min_length=goal.min_length))
-        if not shape.is_wide(site):
+    promising = np.zeros(backend.item_count, np.bool_)
+    promising[header_order(backend.tallies(constraints), constraints, backend.required)] = promising[
+        backend.required
+    ] = True
+    backend = backend.transform(partial(_long_rows, promising=promising, min_length=constraints.min_length))
+    size = partition_size or shape.partition_size(backend, constraints)
+    if size < backend.row_count or (backend.part_count > 1 and not shape.is_wide(backend)):
+        candidates = _first_scan(backend, constraints, Partitioning(size, backend.row_count, backend.gains))
+        backend = backend.transform(partial(trim, candidates=candidates, min_length=constraints.min_length))
+        if not shape.is_wide(backend):
             # Many near copies of a pattern have exponentially many intersections, but merge well on a tree.
-            site.find_by_shard(huikm.find, collector, goal)
+            backend.find_by_shard(huikm.find, collector, constraints)
             return
-    site.in_one_part().find_by_part(_find_families, collector, goal)
+    backend.in_one_part().find_by_part(_find_families, collector, constraints)
 
 
 def _long_rows(problem: Problem, threads: int, promising: Ints, min_length: int) -> Problem:
     """The rows without unpromising items, and without those that are then short (section 3.2)."""
 
-    def choose(piece: Rows) -> Ints:
-        kept: Ints = promising[piece.items]
-        return kept & np.repeat(sum_by_row(piece, kept) >= min_length, np.diff(piece.offsets))
+    def choose(chunk: Rows) -> Ints:
+        kept: Ints = promising[chunk.items]
+        return kept & np.repeat(sum_by_row(chunk, kept) >= min_length, np.diff(chunk.offsets))
 
     return problem._replace(rows=filter_rows(problem.rows, choose, threads))
 
 
-def _find_families(problem: Problem, crew: Crew, collector: Collector, goal: Goal) -> None:
+def _find_families(problem: Problem, scheduler: Scheduler, collector: Collector, constraints: Constraints) -> None:
     """With a single partition, an intersection's rows are all its rows, and no second scan is needed."""
-    whole = Partitions(np.array([0, problem.row_count]), np.array([0]), np.array([goal.min_support]), candidates=False)
-    crew.run(row_searches(problem, whole, crew.threads), goal, collector)
+    whole = Partitions(
+        np.array([0, problem.row_count]), np.array([0]), np.array([constraints.min_support]), candidates=False
+    )
+    scheduler.run(row_searches(problem, whole, scheduler.threads), constraints, collector)
 
 
-def _first_scan(site: Site, goal: Goal, partitioning: Partitioning) -> Found:
+def _first_scan(backend: Backend, constraints: Constraints, partitioning: Partitioning) -> ItemsetArrays:
     """Intersections that between them hold every itemset that is high, or frequent, in some partition."""
-    candidates = CandidateLister(site.item_count, site.longest, MOST_CANDIDATES)
+    candidates = CandidateLister(backend.item_count, backend.longest, MOST_CANDIDATES)
     try:
-        site.find_by_part(partial(_find_candidates, partitioning=partitioning), candidates, goal)
+        backend.find_by_part(partial(_find_candidates, partitioning=partitioning), candidates, constraints)
     except TooManyError:
         raise LimitError(
             "inter-transaction has too many candidates to hold in memory; "
             'use `algorithm="huikm"`, or raise `min_length` or `partition_size`'
         ) from None
-    return candidates.found(site.crew.threads)
+    return candidates.found(backend.scheduler.threads)
 
 
 def _find_candidates(
-    problem: Problem, crew: Crew, collector: Collector, goal: Goal, partitioning: Partitioning
+    problem: Problem, scheduler: Scheduler, collector: Collector, constraints: Constraints, partitioning: Partitioning
 ) -> None:
-    if goal.losses:
+    if constraints.losses:
         # Losses count as 0, so that an itemset outside the candidates stays low whichever rows it is trimmed from.
         problem = problem._replace(rows=problem.rows._replace(utilities=np.maximum(problem.rows.utilities, 0)))
     if problem.row_count:
-        crew.run(row_searches(problem, _partition(problem, goal, partitioning), crew.threads), goal, collector)
+        scheduler.run(
+            row_searches(problem, _partition(problem, constraints, partitioning), scheduler.threads),
+            constraints,
+            collector,
+        )
 
 
-def _partition(problem: Problem, goal: Goal, partitioning: Partitioning) -> Partitions:
+def _partition(problem: Problem, constraints: Constraints, partitioning: Partitioning) -> Partitions:
     """Cut the rows, and give each partition its share of the threshold or else of the support (Theorem 1).
 
     Never of both: an itemset can be high in one partition, and frequent only in another.
     """
     size, row_count, gains = partitioning
     edges = np.linspace(0, problem.row_count, -(problem.row_count // -size) + 1).astype(np.int64)
-    if goal.threshold > 0 and goal.threshold * row_count >= (goal.min_support - 1) * gains:
+    if constraints.threshold > 0 and constraints.threshold * row_count >= (constraints.min_support - 1) * gains:
         weights = np.add.reduceat(row_totals(problem.rows), edges[:-1])
-        return Partitions(edges, _shares(goal.threshold, weights, gains), np.ones_like(weights), candidates=True)
+        return Partitions(edges, _shares(constraints.threshold, weights, gains), np.ones_like(weights), candidates=True)
     weights = np.diff(edges)
-    return Partitions(edges, np.zeros_like(weights), _shares(goal.min_support, weights, row_count), candidates=True)
+    return Partitions(
+        edges, np.zeros_like(weights), _shares(constraints.min_support, weights, row_count), candidates=True
+    )
 
 
 def _shares(whole: int, weights: Ints, total: int) -> Ints:

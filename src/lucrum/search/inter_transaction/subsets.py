@@ -8,9 +8,9 @@ either fixes it or leaves it out. Once no such partner is left, the fixed and th
 from lucrum.core.arrays import Ints, Rows
 from lucrum.jit.decorators import helper, inlined
 from lucrum.jit.intrinsics import count_bits, lowest_bit
-from lucrum.search.constraints import Goal, threshold_for
+from lucrum.search.constraints import Constraints, threshold_for
 from lucrum.search.families.layout import add_optional, family_size, start_family
-from lucrum.search.inter_transaction.intersections import Meeting
+from lucrum.search.inter_transaction.intersections import SearchState
 from lucrum.search.pausing import Record, has_room
 
 _NONE, _ALL_HELD = -1, -2
@@ -22,47 +22,47 @@ def _flip(bits: Ints, place: int) -> None:
 
 
 @helper
-def start_subsets(rows: Rows, meeting: Meeting, frame: Record, is_required: Ints) -> None:
+def start_subsets(rows: Rows, search: SearchState, frame: Record, is_required: Ints) -> None:
     """Allow all the frame's items, and fix the required ones."""
-    state = meeting.state[0]
+    state = search.state[0]
     for word in range(state.words):
-        meeting.fixed[word], meeting.allowed[word] = 0, meeting.cells[frame.bits + word]
+        search.fixed[word], search.allowed[word] = 0, search.cells[frame.bits + word]
     for place in range(state.length):
         if is_required[rows.items[state.base + place]]:
-            _flip(meeting.fixed, place)
-    state.choices, meeting.trail[1] = 0, frame.partners
+            _flip(search.fixed, place)
+    state.choices, search.trail[1] = 0, frame.partners
 
 
 @helper
-def _holds_wanted(meeting: Meeting, frame: Record, bits: int, goal: Goal) -> bool:
+def _holds_wanted(search: SearchState, frame: Record, bits: int, constraints: Constraints) -> bool:
     """Whether the bit vector holds the fixed items, and with allowed ones may reach the goal."""
-    state, cells = meeting.state[0], meeting.cells
+    state, cells = search.state[0], search.cells
     fixed = length = best = 0
     for word in range(state.words):
-        if meeting.fixed[word] & ~cells[bits + word]:
+        if search.fixed[word] & ~cells[bits + word]:
             return False
-        fixed += count_bits(meeting.fixed[word])
-        length += count_bits(meeting.allowed[word] & cells[bits + word])
+        fixed += count_bits(search.fixed[word])
+        length += count_bits(search.allowed[word] & cells[bits + word])
     state.effort -= length + 16
-    if length < goal.min_length or fixed > goal.max_length:
+    if length < constraints.min_length or fixed > constraints.max_length:
         return False
     for word in range(state.words):
-        shared = meeting.allowed[word] & cells[bits + word]
+        shared = search.allowed[word] & cells[bits + word]
         while shared:
             bit = lowest_bit(shared)
             shared &= shared - 1
             column = cells[frame.columns + 64 * word + bit]
-            if meeting.fixed[word] >> bit & 1 or (column > 0 and fixed < goal.max_length):
+            if search.fixed[word] >> bit & 1 or (column > 0 and fixed < constraints.max_length):
                 best += column
-    return best >= threshold_for(goal, max(fixed, goal.min_length))
+    return best >= threshold_for(constraints, max(fixed, constraints.min_length))
 
 
 @inlined
-def _best_lacking(meeting: Meeting, frame: Record, partner: int) -> int:
+def _best_lacking(search: SearchState, frame: Record, partner: int) -> int:
     """The place of the best allowed item that a partner lacks."""
-    cells, best = meeting.cells, _ALL_HELD
-    for word in range(meeting.state[0].words):
-        lacking = meeting.allowed[word] & ~cells[partner + word]
+    cells, best = search.cells, _ALL_HELD
+    for word in range(search.state[0].words):
+        lacking = search.allowed[word] & ~cells[partner + word]
         while lacking:
             place = 64 * word + lowest_bit(lacking)
             lacking &= lacking - 1
@@ -72,50 +72,52 @@ def _best_lacking(meeting: Meeting, frame: Record, partner: int) -> int:
 
 
 @helper
-def emit_family(rows: Rows, meeting: Meeting, frame: Record) -> None:
-    state, cells = meeting.state[0], meeting.cells
+def emit_family(rows: Rows, search: SearchState, frame: Record) -> None:
+    state, cells = search.state[0], search.cells
     fixed = optional = utility = 0
     for place in range(state.length):
-        if meeting.fixed[place >> 6] >> (place & 63) & 1:
-            meeting.scratch[fixed] = rows.items[state.base + place]
+        if search.fixed[place >> 6] >> (place & 63) & 1:
+            search.scratch[fixed] = rows.items[state.base + place]
             utility += cells[frame.columns + place]
             fixed += 1
         else:
-            optional += meeting.allowed[place >> 6] >> (place & 63) & 1
-    at = start_family(meeting.families, state.families_end, meeting.scratch, fixed, optional, utility, frame.support)
+            optional += search.allowed[place >> 6] >> (place & 63) & 1
+    at = start_family(search.families, state.families_end, search.scratch, fixed, optional, utility, frame.support)
     for place in range(state.length):
-        if (meeting.allowed[place >> 6] & ~meeting.fixed[place >> 6]) >> (place & 63) & 1:
-            at = add_optional(meeting.families, at, rows.items[state.base + place], cells[frame.columns + place])
+        if (search.allowed[place >> 6] & ~search.fixed[place >> 6]) >> (place & 63) & 1:
+            at = add_optional(search.families, at, rows.items[state.base + place], cells[frame.columns + place])
     state.families_end = at
     state.effort -= 4 * state.length
 
 
 @helper
-def search_subsets(rows: Rows, meeting: Meeting, frame: Record, goal: Goal) -> None:
+def search_subsets(rows: Rows, search: SearchState, frame: Record, constraints: Constraints) -> None:
     """Go on until the frame's families are all out, or effort or room runs out.
 
     For each choice the trail has the item's place, and the first pair whose partner may still be in the way.
     """
-    state, trail = meeting.state[0], meeting.trail
+    state, trail = search.state[0], search.trail
     while state.choices >= 0 and state.effort > 0 and has_room(state, family_size(0, state.length), 0):
         place, pair = _ALL_HELD, trail[2 * state.choices + 1]
-        if _holds_wanted(meeting, frame, frame.bits, goal):
+        if _holds_wanted(search, frame, frame.bits, constraints):
             # Only the whole intersection is closed, and no partner holds that.
-            while pair < frame.end and (goal.closed or not _holds_wanted(meeting, frame, meeting.cells[pair], goal)):
+            while pair < frame.end and (
+                constraints.closed or not _holds_wanted(search, frame, search.cells[pair], constraints)
+            ):
                 pair += 2
-            place = _best_lacking(meeting, frame, meeting.cells[pair]) if pair < frame.end else _NONE
+            place = _best_lacking(search, frame, search.cells[pair]) if pair < frame.end else _NONE
         if place >= 0:
             state.choices += 1
             trail[2 * state.choices], trail[2 * state.choices + 1] = place, pair
-            _flip(meeting.fixed, place)
+            _flip(search.fixed, place)
             continue
         if place == _NONE:
-            emit_family(rows, meeting, frame)
+            emit_family(rows, search, frame)
         while state.choices > 0:
             place = trail[2 * state.choices]
-            _flip(meeting.allowed, place)
-            if meeting.fixed[place >> 6] >> (place & 63) & 1:
-                _flip(meeting.fixed, place)
+            _flip(search.allowed, place)
+            if search.fixed[place >> 6] >> (place & 63) & 1:
+                _flip(search.fixed, place)
                 break
             state.choices -= 1
         if not state.choices:

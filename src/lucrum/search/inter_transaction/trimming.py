@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucrum.core.arrays import Found, Ints, Rows, cut_evenly, offsets_of
+from lucrum.core.arrays import Ints, ItemsetArrays, Rows, cut_evenly, offsets_of
 from lucrum.core.rows import filter_rows, join_rows, keep_cells, slice_rows
 from lucrum.core.threads import run_all
 from lucrum.jit.decorators import kernel
 from lucrum.jit.intrinsics import raw
 from lucrum.search.problem import Problem
 
-_PIECE_STEPS = 2**25
+_CHUNK_STEPS = 2**25
 _MOST_STEPS_A_CELL = 256
 
 
@@ -50,7 +50,7 @@ def _mark_shared(rows: Rows, holders: _Holders, min_length: int, shared: Ints, k
             kept[cell] = at < stop
 
 
-def trim(problem: Problem, threads: int, candidates: Found, min_length: int) -> Problem:
+def trim(problem: Problem, threads: int, candidates: ItemsetArrays, min_length: int) -> Problem:
     if not problem.row_count:
         return problem
     rows, count = problem.rows, len(candidates.utilities)
@@ -58,8 +58,8 @@ def trim(problem: Problem, threads: int, candidates: Found, min_length: int) -> 
     owners = np.repeat(np.arange(count, dtype=np.uint32), np.diff(candidates.offsets))
     holders = _Holders(offsets_of(sizes), owners[np.argsort(candidates.items, kind="stable")])
 
-    def trim_piece(piece: range) -> Rows:
-        part = slice_rows(rows, piece)
+    def trim_chunk(chunk: range) -> Rows:
+        part = slice_rows(rows, chunk)
         kept = np.zeros(len(part.items), np.bool_)
         _mark_shared(part, holders, min_length, np.zeros(count, np.int64), kept)
         return keep_cells(part, kept)
@@ -67,6 +67,6 @@ def trim(problem: Problem, threads: int, candidates: Found, min_length: int) -> 
     steps_a_cell = 16 + int(sizes[rows.items[:: len(rows.items) // 1024 + 1]].mean())
     if steps_a_cell > _MOST_STEPS_A_CELL:
         # Keeping too much is safe, and keeps the scan linear however many candidates there are.
-        return problem._replace(rows=filter_rows(rows, lambda piece: sizes[piece.items] > 0, threads))
-    pieces = cut_evenly(rows.offsets, max(threads, len(rows.items) * steps_a_cell // _PIECE_STEPS))
-    return problem._replace(rows=join_rows(run_all(trim_piece, pieces, threads)))
+        return problem._replace(rows=filter_rows(rows, lambda chunk: sizes[chunk.items] > 0, threads))
+    chunks = cut_evenly(rows.offsets, max(threads, len(rows.items) * steps_a_cell // _CHUNK_STEPS))
+    return problem._replace(rows=join_rows(run_all(trim_chunk, chunks, threads)))
