@@ -1,12 +1,25 @@
 """The flat arrays that pass between readers, engines and writers."""
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[Any]
 """A contiguous array of integers, of whichever width its owner documents."""
+
+# The arrays that a kernel may be given: contiguous, of one dimension, and of a type that its annotation lists. Records
+# are `Annotated[NDArray[np.void], their dtype]`. In one call, all `Codes` have one type, and so have all `Utilities`.
+Bools = Annotated[Ints, np.bool_]
+Int8s = Annotated[Ints, np.int8]
+Uint8s = Annotated[Ints, np.uint8]
+Int32s = Annotated[Ints, np.int32]
+Uint32s = Annotated[Ints, np.uint32]
+Int64s = Annotated[Ints, np.int64]
+Uint64s = Annotated[Ints, np.uint64]
+Floats = Annotated[NDArray[np.float64], np.float64]
+Codes = Annotated[Ints, np.uint16, np.uint32]
+Utilities = Annotated[Ints, np.int32, np.int64]
 
 MAX_TOTAL = 2**63 - 2
 """The most that gains and losses may add up to, signs ignored. No sum in a kernel can then overflow."""
@@ -15,22 +28,21 @@ MAX_TOTAL = 2**63 - 2
 class Rows(NamedTuple):
     """Transactions: row `r` is `items[offsets[r]:offsets[r + 1]]`, with the utilities at the same places.
 
-    A row holds an item at most once, in any order, and may be empty. The arrays are never written to once built, but
-    keep NumPy's writable flag: Numba would compile every kernel again for read-only arrays.
+    A row holds an item at most once, in any order, and may be empty. The arrays are never written to once built.
     """
 
-    offsets: Ints  # int64, from 0
-    items: Ints  # item codes, of `code_type`
-    utilities: Ints  # in units of the last decimal place: int32 where all fit, else int64
+    offsets: Int64s  # from 0
+    items: Codes  # of `code_type`
+    utilities: Utilities  # in units of the last decimal place: int32 where all fit, else int64
 
 
 class ItemsetArrays(NamedTuple):
     """Itemsets in Arrow's list layout: itemset `i` is `items[offsets[i]:offsets[i + 1]]`, in ascending order."""
 
-    offsets: Ints  # int64, from 0
-    items: Ints  # item codes, of `code_type`
-    utilities: Ints  # int64, one an itemset
-    supports: Ints  # int64
+    offsets: Int64s  # from 0
+    items: Codes  # of `code_type`
+    utilities: Int64s  # one an itemset
+    supports: Int64s
 
 
 def code_type(item_count: int) -> type[np.uint16] | type[np.uint32]:
