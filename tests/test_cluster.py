@@ -13,7 +13,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from distributed import Client, LocalCluster
-from oracle import brute_force
+from oracle.itemsets import brute_force
 from polars.testing import assert_frame_equal
 from random_cases import ALGORITHMS, mined, random_method, random_query, random_rows
 

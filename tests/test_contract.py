@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from oracle import brute_force
+from oracle.itemsets import brute_force
 from random_cases import ALGORITHMS, mined, random_method, random_query, random_rows
 
 import lucrum

@@ -7,7 +7,7 @@ from fractions import Fraction
 import polars as pl
 import pytest
 from named_results import all_subsets, labelled
-from oracle import brute_force
+from oracle.itemsets import brute_force
 from random_cases import random_rows
 
 import lucrum

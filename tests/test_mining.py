@@ -10,7 +10,7 @@ from math import comb
 
 import polars as pl
 import pytest
-from oracle import brute_force
+from oracle.itemsets import brute_force
 from random_cases import ALGORITHMS, mined, random_rows
 
 import lucrum
@@ -195,7 +195,7 @@ def test_ctrl_c_ends_a_search_and_its_threads(monkeypatch, algorithm, rows):
         return real_scheduler(threads, interrupt_once)
 
     real_scheduler = mining.Scheduler
-    monkeypatch.setattr(mining, "Crew", scheduler)
+    monkeypatch.setattr(mining, "Scheduler", scheduler)
     with pytest.raises(KeyboardInterrupt):
         lucrum.mine(dense_rows(rows, 400), top=1, length=40, algorithm=algorithm)
     workers = [thread for thread in threading.enumerate() if thread.name == "lucrum"]

@@ -5,7 +5,7 @@ from decimal import Decimal
 import numpy as np
 import polars as pl
 import pytest
-from oracle import brute_force
+from oracle.itemsets import brute_force
 from random_cases import ALGORITHMS, mined
 
 import lucrum

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 import pytest
 from flat_rows import dataset_of, rows_of
-from oracle import brute_force
+from oracle.itemsets import brute_force
 
 import lucrum
 from lucrum.api.synthetic import generate_chunks

@@ -88,3 +88,9 @@ def raw(_typing: Any, arrays: Any) -> Any:
     return _raw_type(arrays)(arrays), lambda context, builder, _signature, values: _raw_value(
         context, builder, arrays, values[0]
     )
+
+
+@instruction
+def widen(_typing: Any, value: Any) -> Any:
+    """A narrow or unsigned integer as int64. Numba would make a float of a variable that holds both kinds."""
+    return types.int64(types.int64), lambda _context, _builder, _signature, values: values[0]

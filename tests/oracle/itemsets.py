@@ -1,4 +1,4 @@
-"""Brute force, straight from the definitions. It shares no code with lucrum."""
+"""The itemsets that `mine` must give."""
 
 from collections import Counter
 from fractions import Fraction

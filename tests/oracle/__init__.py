@@ -1,0 +1,1 @@
+"""Brute force, straight from the definitions. Nothing here shares code with lucrum."""
