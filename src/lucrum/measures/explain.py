@@ -45,8 +45,7 @@ def _index_of(rows: Rows, found: ItemsetArrays, supports: Ints) -> Index:
     wanted = np.zeros(len(supports), bool)
     wanted[found.items] = True
     offsets = offsets_of(supports * wanted)
-    row_type = np.min_scalar_type(max(len(rows.offsets), 2**16))  # uint32 unless there are more rows than that
-    index = Index(offsets, np.empty(offsets[-1], row_type), np.empty(offsets[-1], rows.utilities.dtype))
+    index = Index(offsets, np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.int64))
     filled = offsets[:-1].copy()
     for run in runs_of(rows.offsets):
         fill_index(rows, run.start, run.stop, index, filled)

@@ -2,20 +2,20 @@
 
 from typing import NamedTuple
 
-from lucrum.core.arrays import Ints, ItemsetArrays, Rows
+from lucrum.core.arrays import Int64s, ItemsetArrays, Rows
 from lucrum.jit.decorators import inlined, kernel
 
 
 class Index(NamedTuple):
     """Item `i` is in `rows[offsets[i]:offsets[i + 1]]`, which ascend. Items that nobody asks about have no rows."""
 
-    offsets: Ints
-    rows: Ints
-    utilities: Ints
+    offsets: Int64s
+    rows: Int64s
+    utilities: Int64s
 
 
 @kernel
-def fill_index(rows: Rows, first: int, stop: int, index: Index, filled: Ints) -> None:
+def fill_index(rows: Rows, first: int, stop: int, index: Index, filled: Int64s) -> None:
     """Add rows `first` up to `stop` to the index. `filled` is where each item's next row goes."""
     for row in range(first, stop):
         for line in range(rows.offsets[row], rows.offsets[row + 1]):
@@ -29,7 +29,7 @@ def fill_index(rows: Rows, first: int, stop: int, index: Index, filled: Ints) ->
 
 @kernel
 def add_parts(
-    found: ItemsetArrays, rarest: Ints, first: int, stop: int, index: Index, cursors: Ints, parts: Ints
+    found: ItemsetArrays, rarest: Int64s, first: int, stop: int, index: Index, cursors: Int64s, parts: Int64s
 ) -> None:
     """Add to `parts`, laid out like `found.items`, each item's utility over the rows that hold its whole itemset.
 
@@ -54,7 +54,7 @@ def add_parts(
 
 
 @inlined
-def _seek(rows: Ints, place: int, end: int, row: int) -> int:
+def _seek(rows: Int64s, place: int, end: int, row: int) -> int:
     """The first place from `place` on that holds `row` or a later one, or else `end`. Steps double while they can."""
     while place < end and rows[place] < row:
         step = 1
