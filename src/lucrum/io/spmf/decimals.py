@@ -1,6 +1,6 @@
 """The kernel for utilities that are not short integers: decimals, exponents and long numbers."""
 
-from lucrum.core.arrays import MAX_TOTAL, Ints
+from lucrum.core.arrays import MAX_TOTAL, Int8s, Int32s, Int64s, Uint8s
 from lucrum.io.spmf.scan import LETTER
 from lucrum.jit.decorators import inlined, kernel
 from lucrum.jit.intrinsics import raw
@@ -16,7 +16,7 @@ _PLUS, _MINUS, _ZERO, _NINE, _SMALL_E, _LARGE_E = b"+-09eE"
 
 @kernel
 def read_numbers(
-    block: Ints, kind_table: Ints, point: int, deferred: Ints, values: Ints, places: Ints
+    block: Uint8s, kind_table: Uint8s, point: int, deferred: Int32s, values: Int64s, places: Int8s
 ) -> tuple[int, int]:
     """At each deferred place, turn the number's start in `values` into its digits, and set its decimal `places`.
 
@@ -49,12 +49,12 @@ def read_numbers(
 
 
 @inlined
-def _sign(text: Ints, at: int) -> tuple[int, int]:
+def _sign(text: Uint8s, at: int) -> tuple[int, int]:
     return -1 if text[at] == _MINUS else 1, at + 1 if text[at] == _MINUS or text[at] == _PLUS else at
 
 
 @inlined
-def _digits(text: Ints, at: int, point: int) -> tuple[int, int, int, int, int, int, bool]:
+def _digits(text: Uint8s, at: int, point: int) -> tuple[int, int, int, int, int, int, bool]:
     """Read digits with at most one point among them.
 
     Gives the byte after them; the first 18 as a number; the 19th; the power of ten of the 18; how many there are past
@@ -79,7 +79,7 @@ def _digits(text: Ints, at: int, point: int) -> tuple[int, int, int, int, int, i
 
 
 @inlined
-def _exponent(text: Ints, at: int) -> tuple[int, int, bool]:
+def _exponent(text: Uint8s, at: int) -> tuple[int, int, bool]:
     sign, start = _sign(text, at)
     at, value = start, 0
     while _ZERO <= text[at] <= _NINE:
