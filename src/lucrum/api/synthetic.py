@@ -11,10 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from lucrum.api.transactions import Transactions
-from lucrum.core.arrays import Ints, Rows, code_type, offsets_of
+from lucrum.core.arrays import Codes, Floats, Int32s, Int64s, Rows, Uint64s, code_type, offsets_of
 from lucrum.core.dataset import Catalog, Dataset, Origin
 from lucrum.core.threads import all_cores, stream
 from lucrum.errors import LimitError, QueryError
@@ -37,10 +36,10 @@ _PATIENCE = 50  # patterns in a row that add nothing, before a transaction is le
 class _Patterns(NamedTuple):
     """The paper's potentially large itemsets."""
 
-    offsets: Ints
-    items: Ints
-    weights: NDArray[np.float64]  # running totals, up to 1
-    corruptions: NDArray[np.float64]
+    offsets: Int64s
+    items: Int64s
+    weights: Floats  # running totals, up to 1
+    corruptions: Floats
 
 
 def generate(
@@ -117,7 +116,9 @@ def _draw_rows(random: np.random.Generator, patterns: _Patterns, count: int, len
 
 
 @kernel
-def _fill_rows(patterns: _Patterns, sizes: Ints, state: Ints, last_rows: Ints, offsets: Ints, items: Ints) -> None:
+def _fill_rows(
+    patterns: _Patterns, sizes: Int64s, state: Uint64s, last_rows: Int32s, offsets: Int64s, items: Codes
+) -> None:
     """Fill each row with corrupted patterns up to its size.
 
     A pattern that does not fit is put in anyway half the time, and otherwise opens the next row. A row's first
@@ -143,7 +144,7 @@ def _fill_rows(patterns: _Patterns, sizes: Ints, state: Ints, last_rows: Ints, o
 
 
 @inlined
-def _pick_pattern(patterns: _Patterns, state: Ints) -> tuple[int, int]:
+def _pick_pattern(patterns: _Patterns, state: Uint64s) -> tuple[int, int]:
     """A pattern by its weight, and how many of its items are left after corruption: at least one."""
     target, low, high = _uniform(state), 0, len(patterns.weights) - 1
     while low < high:
@@ -156,7 +157,7 @@ def _pick_pattern(patterns: _Patterns, state: Ints) -> tuple[int, int]:
 
 
 @inlined
-def _uniform(state: Ints) -> float:
+def _uniform(state: Uint64s) -> float:
     """A number from 0 up to 1, by SplitMix64. NumPy's generators need Numba's runtime, which kernels go without."""
     mixed = state[0] = state[0] + np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)

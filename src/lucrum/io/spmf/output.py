@@ -6,7 +6,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 import polars as pl
 
-from lucrum.core.arrays import Ints, ItemsetArrays, Rows, cut_evenly, offsets_of
+from lucrum.core.arrays import Codes, Int64s, ItemsetArrays, Rows, Uint8s, cut_evenly, offsets_of
 from lucrum.core.result import Result
 from lucrum.core.threads import all_cores, stream
 from lucrum.jit.decorators import helper, inlined, kernel
@@ -23,8 +23,8 @@ _UTIL_WORD, _UTIL_SIZE = np.uint64(int.from_bytes(_UTIL, "little")), len(_UTIL)
 class EncodedIds(NamedTuple):
     """Item `code` is written `text[starts[code]:starts[code + 1]]`, with its blank. A word of padding follows."""
 
-    starts: Ints
-    text: Ints
+    starts: Int64s
+    text: Uint8s
 
 
 def one_line(names: pl.Series) -> pl.Series:
@@ -48,7 +48,7 @@ def write_itemsets(result: Result, target: BinaryIO) -> None:
     found, spelling, decimals = result.found, spell(result.dataset.catalog.ids), result.dataset.decimals
     longest = int(np.diff(spelling.starts).max(initial=0))
 
-    def put(run: range, out: Ints) -> int:
+    def put(run: range, out: Uint8s) -> int:
         return _put_itemsets(found, run.start, run.stop, spelling, decimals, out)
 
     _write_lines(put, found.offsets, longest, len(_UTIL) + _NUMBER_BYTES, target)
@@ -57,7 +57,7 @@ def write_itemsets(result: Result, target: BinaryIO) -> None:
 def write_rows(rows: Rows, spelling: EncodedIds, target: BinaryIO) -> None:
     """Write a line for each row that is not empty, with its items in ascending order and its gains as the total."""
 
-    def put(run: range, out: Ints) -> int:
+    def put(run: range, out: Uint8s) -> int:
         offsets = rows.offsets[run.start : run.stop + 1]
         items, utilities = rows.items[offsets[0] : offsets[-1]], rows.utilities[offsets[0] : offsets[-1]]
         order = np.argsort(np.repeat(np.arange(len(run)) << 32, np.diff(offsets)) + items)
@@ -67,7 +67,7 @@ def write_rows(rows: Rows, spelling: EncodedIds, target: BinaryIO) -> None:
 
 
 def _write_lines(
-    put: Callable[[range, Ints], int], offsets: Ints, item_bytes: int, line_bytes: int, target: BinaryIO
+    put: Callable[[range, Uint8s], int], offsets: Int64s, item_bytes: int, line_bytes: int, target: BinaryIO
 ) -> None:
     """Have `put` fill chunks on all cores while this thread writes. An item and a line take at most so many bytes."""
 
@@ -84,7 +84,8 @@ def _write_lines(
 
 
 @kernel
-def _spell_numbers(ids: Ints, spelling: EncodedIds) -> None:
+def _spell_numbers(ids: Int64s, spelling: EncodedIds) -> None:
+    """Fill `spelling`, whose text has room for the longest number at every id."""
     at = spelling.starts[0] = NOUGHT
     for code in range(len(ids)):
         at = _put_number(raw(spelling.text), at, ids[code], NOUGHT)
@@ -94,8 +95,9 @@ def _spell_numbers(ids: Ints, spelling: EncodedIds) -> None:
 
 @kernel
 def _put_itemsets(
-    itemsets: ItemsetArrays, first: int, stop: int, names: EncodedIds, decimals: int, buffer: Ints
+    itemsets: ItemsetArrays, first: int, stop: int, names: EncodedIds, decimals: int, buffer: Uint8s
 ) -> int:
+    """Write itemsets `first` up to `stop`, and give the bytes used. `buffer` has room for their longest form."""
     found, spelling, out, at = raw(itemsets), raw(names), raw(buffer), NOUGHT
     for index in range(first, stop):
         at = _put_items(out, at, found.items, found.offsets[index], found.offsets[index + 1], spelling)
@@ -107,7 +109,8 @@ def _put_itemsets(
 
 
 @kernel
-def _put_rows(transactions: Rows, names: EncodedIds, buffer: Ints) -> int:
+def _put_rows(transactions: Rows, names: EncodedIds, buffer: Uint8s) -> int:
+    """Write the rows that are not empty, and give the bytes used. `buffer` has room for their longest form."""
     rows, spelling, out = raw(transactions), raw(names), raw(buffer)
     at = NOUGHT
     for row in range(len(transactions.offsets) - 1):
@@ -129,7 +132,7 @@ def _put_rows(transactions: Rows, names: EncodedIds, buffer: Ints) -> int:
 
 
 @inlined
-def _put_items(out: Ints, at: int, items: Ints, start: int, end: int, spelling: EncodedIds) -> int:
+def _put_items(out: Uint8s, at: int, items: Codes, start: int, end: int, spelling: EncodedIds) -> int:
     """Copy whole words: what spills past an id is overwritten by what comes next."""
     for place in range(start, end):
         source = spelling.starts[items[place]]
@@ -144,7 +147,7 @@ def _put_items(out: Ints, at: int, items: Ints, start: int, end: int, spelling: 
 
 
 @inlined
-def _put_number(out: Ints, at: int, value: int, decimals: int) -> int:
+def _put_number(out: Uint8s, at: int, value: int, decimals: int) -> int:
     """Write `value` with a point before its last `decimals` digits, and give the byte after it."""
     if decimals or not 0 < value < 10**8:
         return _put_digit_by_digit(out, at, value, decimals)
@@ -160,7 +163,7 @@ def _put_number(out: Ints, at: int, value: int, decimals: int) -> int:
 
 
 @helper
-def _put_digit_by_digit(out: Ints, at: int, value: int, decimals: int) -> int:
+def _put_digit_by_digit(out: Uint8s, at: int, value: int, decimals: int) -> int:
     ten = np.uint64(10)
     rest, count, limit = np.uint64(-value if value < 0 else value), 1, ten
     while rest >= limit or count <= decimals:
