@@ -3,7 +3,7 @@
 import numpy as np
 
 from lucrum.core import amounts as units
-from lucrum.core.arrays import MAX_TOTAL, Ints, Rows, code_type, cut_evenly
+from lucrum.core.arrays import MAX_TOTAL, Codes, Int64s, Ints, Rows, Uint32s, code_type, cut_evenly
 from lucrum.core.dataset import Catalog, Dataset, Origin
 from lucrum.core.threads import run_all
 from lucrum.errors import LimitError
@@ -69,15 +69,16 @@ class RowCollector:
         return Dataset(rows, catalog, decimals, gains, losses, origin)
 
     def _recoded(self, codes: list[Ints], item_count: int) -> Ints:
-        old = self._items.filled()
-        new = old if old.dtype == code_type(item_count) else np.empty(len(old), code_type(item_count))
+        items = self._items.filled()
+        items = items.astype(np.promote_types(items.dtype, code_type(item_count)), copy=False)
+        tables = [table.astype(np.uint32) for table in codes]
 
         def recode(spans: list[tuple[slice, int]]) -> None:
             for span, lexicon in spans:
-                _look_up(codes[lexicon], old[span], new[span])
+                _recode(items[span], tables[lexicon])
 
         run_all(recode, (self._spans[at : at + 16] for at in range(0, len(self._spans), 16)), self._threads)
-        return new
+        return items.astype(code_type(item_count), copy=False)
 
     def _in_one_unit(self, values: Ints, places: Ints) -> tuple[Ints, int, bool]:
         """The values with as many decimals as their total leaves room for; how many; and whether any was rounded."""
@@ -105,9 +106,10 @@ def _stretches(values: Ints) -> list[slice]:
 
 
 @kernel
-def _look_up(table: Ints, codes: Ints, out: Ints) -> None:
-    for place in range(len(codes)):
-        out[place] = table[codes[place]]
+def _recode(items: Codes, table: Uint32s) -> None:
+    """Replace each code by its entry in `table`. Every entry fits the type of `items`."""
+    for place in range(len(items)):
+        items[place] = table[items[place]]
 
 
 def _merged(rows: Rows, item_count: int) -> Rows:
@@ -122,7 +124,7 @@ def _merged(rows: Rows, item_count: int) -> Rows:
 
 
 @kernel
-def _merge_repeats(rows: Rows, first: int, stop: int, last_places: Ints, merged: Ints) -> None:
+def _merge_repeats(rows: Rows, first: int, stop: int, last_places: Int64s, merged: Int64s) -> None:
     """Move rows `first` to `stop` down to where `merged` says the earlier ones end, adding repeats to their first."""
     offsets, items, values = rows
     for row in range(first, stop):

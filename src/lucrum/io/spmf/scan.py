@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucrum.core.arrays import Ints
+from lucrum.core.arrays import Int32s, Int64s, Ints, Uint8s
 from lucrum.jit.decorators import inlined, kernel
 from lucrum.jit.intrinsics import lowest_bit, raw
 from lucrum.jit.words import NOUGHT, WORD, find_nondigits, load_word
@@ -28,22 +28,22 @@ _BYTE_ORDER_MARK = 0xBFBBEF
 class Lexicon(NamedTuple):
     """A hash table from the bytes of an id to a code. Codes count up as ids are first met."""
 
-    counts: Ints  # how many ids, and how many rows have been scanned
-    slots: Ints  # a code plus one, or 0; a power of two long, and never more than a quarter full
-    keys: Ints  # by code: an id of up to 8 bytes itself, or the hash of a longer one, which starts with a 0 byte
-    last_rows: Ints  # by code: the last row that held it
-    numbers: Ints  # by code: its value, if it is up to 18 digits with no leading zero; else -1
-    starts: Ints  # by code: where it is in `spelling`
-    spelling: Ints  # the ids, each followed by a line end
+    counts: Int64s  # how many ids, and how many rows have been scanned
+    slots: Int32s  # a code plus one, or 0; a power of two long, and never more than a quarter full
+    keys: Int64s  # by code: an id of up to 8 bytes itself, or the hash of a longer one, which starts with a 0 byte
+    last_rows: Int64s  # by code: the last row that held it
+    numbers: Int64s  # by code: its value, if it is up to 18 digits with no leading zero; else -1
+    starts: Int64s  # by code: where it is in `spelling`
+    spelling: Uint8s  # the ids, each followed by a line end
 
 
 class Scanned(NamedTuple):
     """Where a scan puts its rows. Each array is int32, and has room for half as many values as the text has bytes."""
 
-    ends: Ints  # by row
-    codes: Ints
-    utilities: Ints  # at a deferred place, where the number starts in the text
-    deferred: Ints  # places in `utilities`
+    ends: Int32s  # by row
+    codes: Int32s
+    utilities: Int32s  # at a deferred place, where the number starts in the text
+    deferred: Int32s  # places in `utilities`
 
 
 def new_lexicon(capacity: int, letters: int) -> Lexicon:
@@ -68,7 +68,7 @@ def byte_kinds(separator: str) -> Ints:
 
 @kernel
 def scan(
-    block: Ints, size: int, kind_table: Ints, with_utilities: bool, table: Lexicon, arrays: Scanned
+    block: Uint8s, size: int, kind_table: Uint8s, with_utilities: bool, table: Lexicon, arrays: Scanned
 ) -> tuple[int, int, int, int, int, int, int]:
     """Read `block[:size]`, which ends with a line end and is followed by a window of padding.
 

@@ -21,7 +21,10 @@ def open_sheet(file: File, options: ReadOptions) -> Table:
     """Open the sheet that `sheet` names, or else the one that looks like the sales."""
     with reading(name_of(file), "a workbook", fastexcel.FastExcelError):
         book = fastexcel.read_excel(file if isinstance(file, bytes) else file.read_bytes())
-        heads = {name: _head(book, name) for name in _sheets(book.sheet_names, options.sheet, name_of(file))}
+        heads = {
+            name: _head(book, name)
+            for name in _sheets(book.sheet_names, next(iter(options.sheets), None), name_of(file))
+        }
     found = {name: find_header(rows, options.names) for name, rows in heads.items()}
     sheet = _likeliest(found, name_of(file))
     source, top = f"{name_of(file)}, sheet {sheet!r}", found[sheet].row + 1
