@@ -39,6 +39,7 @@ def tiny_steps(monkeypatch):
     for module, name, value in [
         (scheduler, "_FIRST_EFFORT", 1),
         (scheduler, "_FULL_EFFORT", 8),
+        (scheduler, "_EFFORT_BEFORE_THREADS", 3),
         (huikm, "_TREE_ROOM", 1),
         (ordering, "_CHUNK", 3),
         (pausing, "_FEWEST_FAMILY_CELLS", 1),

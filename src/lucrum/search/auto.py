@@ -61,7 +61,7 @@ class _Runner(Generic[Answer]):
         self.algorithm, self.answer, self.turn = algorithm, Future[Answer](), threading.Event()
         self._scheduler, self._stopped = backend.scheduler, False
         self._progress = (0.0, 0)
-        own = backend.with_scheduler(Scheduler(backend.scheduler.threads, self._note, self.turn))
+        own = backend.with_scheduler(Scheduler(backend.scheduler.threads, self._note, lambda _: self.turn.wait()))
         self._thread = threading.Thread(target=self._run, args=(work, own), name="lucrum", daemon=True)
 
     def take_turn(self, seconds: float) -> bool:

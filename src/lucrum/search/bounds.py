@@ -1,6 +1,6 @@
 """The most that a row can give to an itemset that has room for only so many more items (HUIKM's TUK)."""
 
-from lucrum.core.arrays import Ints
+from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import inlined
 
 MOST_RANKED = 48
@@ -13,13 +13,13 @@ def is_worth_ranking(room: int, length: int) -> bool:
 
 
 @inlined
-def clear_best(best: Ints, room: int) -> None:
+def clear_best(best: Int64s, room: int) -> None:
     for place in range(room):
         best[place] = 0
 
 
 @inlined
-def keep_best(best: Ints, room: int, utility: int) -> int:
+def keep_best(best: Int64s, room: int, utility: int) -> int:
     """Offer a utility to `best[:room]`, the largest gains so far in descending order. Gives the rise of their sum."""
     rise: int = utility - best[room - 1]
     if rise <= 0:
@@ -34,7 +34,7 @@ def keep_best(best: Ints, room: int, utility: int) -> int:
 
 
 @inlined
-def sum_gains(utilities: Ints, begin: int, end: int) -> int:
+def sum_gains(utilities: Int64s, begin: int, end: int) -> int:
     total = 0
     for cell in range(begin, end):
         total += max(utilities[cell], 0)
@@ -42,7 +42,7 @@ def sum_gains(utilities: Ints, begin: int, end: int) -> int:
 
 
 @inlined
-def best_gains(utilities: Ints, begin: int, end: int, room: int, best: Ints) -> tuple[int, int]:
+def best_gains(utilities: Int64s, begin: int, end: int, room: int, best: Int64s) -> tuple[int, int]:
     """The sum of the `room` largest gains in `utilities[begin:end]` and the least of them, or else of all and 0.
 
     An itemset that must hold an item of utility `u` gains at most `sum - least + min(u, least)`: Definition 10.

@@ -74,7 +74,7 @@ def _collect(backend: Backend, collector: Collector, constraints: Constraints, m
     if constraints.min_length > backend.longest:
         return
     if constraints.min_length <= len(backend.required):
-        collector.worker()(_required_alone(backend, constraints), constraints)
+        collector.collect(collector.new_walk(), _required_alone(backend, constraints), constraints)
     constraints = constraints._replace(min_length=max(constraints.min_length, len(backend.required) + 1))
     split = {"huikm": ANY_LENGTH, "inter-transaction": 0}.get(method.algorithm, method.split_length)
     if constraints.maximal and method.algorithm == "hybrid":

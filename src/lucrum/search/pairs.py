@@ -1,11 +1,11 @@
 """Sorting inside a kernel, without allocating."""
 
-from lucrum.core.arrays import Ints
+from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import helper
 
 
 @helper
-def sort_pairs(pairs: Ints, begin: int, count: int) -> None:
+def sort_pairs(pairs: Int64s, begin: int, count: int) -> None:
     """Sort the (key, value) pairs laid flat from `pairs[begin]`: keys descending, then values ascending.
 
     Shellsort, which for the few pairs of most calls is a plain insertion sort.

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from lucrum.core.arrays import Ints
+from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import inlined
 
 Record = Any
@@ -34,7 +34,7 @@ def has_room(state: Record, families: int, cells: int) -> bool:
     return False
 
 
-def resume(state: Record, families: Ints, effort: int) -> Ints:
+def resume(state: Record, families: Int64s, effort: int) -> Int64s:
     """Make ready for the next call of the kernel, and give the array that it is to write families to."""
     if state["families_needed"] >= len(families):
         families = np.empty(max(2 * state["families_needed"], _FEWEST_FAMILY_CELLS), np.int64)

@@ -1,59 +1,87 @@
-"""Threads that share searches, split them when one has nothing to do, and hand their families to a collector."""
+"""Threads that share searches, and split them when one thread has nothing to do."""
 
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol, Self
+from typing import NamedTuple, Self
 
-from lucrum.core.arrays import Ints
-from lucrum.search.constraints import Constraints
-from lucrum.search.families.collectors import Collector
-
-_FIRST_EFFORT, _FULL_EFFORT = 2**15, 2**23  # about 10 microseconds and a few milliseconds
+# Effort is counted in cells visited, at a few to the nanosecond.
+_FIRST_EFFORT = 2**15  # the first step of a search with short first steps
+_FULL_EFFORT = 2**23  # a few milliseconds: soon enough for Ctrl-C, and long beside Python's share of a step
+_EFFORT_BEFORE_THREADS = 2**21  # a few times what it costs to start them
 _PULSE_SECONDS = 0.1
 
 
-class Search(Protocol):
-    """A search that can pause."""
+class Search(ABC):
+    """A search that can pause. One thread at a time advances or splits it, and it keeps what it finds itself."""
+
+    is_brief = True
+    """Whether the next step will keep to its effort. If not, the calling thread leaves it to another."""
 
     @property
+    @abstractmethod
     def finished(self) -> bool: ...
 
-    def advance(self, constraints: Constraints, effort: int) -> Ints:
-        """Search for a while, and give the families found. They are valid until the next call."""
+    @abstractmethod
+    def advance(self, effort: int) -> None:
+        """Search on for about `effort` cells."""
 
+    @abstractmethod
     def split(self) -> Self | None:
         """Give away about half of what is left, if that can be done."""
 
+    @abstractmethod
     def left(self) -> float:
-        """Roughly which share of the whole job this search has yet to start."""
+        """Roughly which share of the whole job this search has yet to start. Any thread may ask at any time."""
 
 
 class Scheduler(NamedTuple):
     """The threads of one job."""
 
     threads: int
-    report: Callable[[float, int], None]  # told now and then the share of a search done, and the itemsets so far
-    turn: threading.Event | None = None  # if there is one, they work only while it is set
+    report: Callable[[float, int], None]  # told now and then the share done, and how much was found; it may raise
+    meter: Callable[[int], object] = int  # told the effort of each step beforehand; it may wait or raise
 
-    def run(self, searches: Sequence[Search], constraints: Constraints, collector: Collector) -> None:
-        """Run searches to their end. The calling thread only waits, so that it is free for Ctrl-C and progress."""
-        if searches:
-            _Run(searches, constraints, collector).run(self)
+    def run(
+        self,
+        searches: Sequence[Search],
+        found: Callable[[], int] = int,
+        halt: Callable[[], object] = int,
+        short_first_steps: bool = False,
+    ) -> None:
+        """Run searches to their end. A job that ends in its first steps starts no thread.
+
+        After those steps the calling thread only waits, so that it is free for Ctrl-C and progress. `found` counts
+        the results so far. `halt` is called on a failure, to cut long steps short. Short first steps suit a top N,
+        where each step raises the threshold for the next.
+        """
+        waiting, effort, spent = list(reversed(searches)), _FIRST_EFFORT if short_first_steps else _FULL_EFFORT // 8, 0
+        while waiting and waiting[-1].is_brief and spent < _EFFORT_BEFORE_THREADS:
+            if not waiting[-1].finished:
+                self.meter(effort)
+                waiting[-1].advance(effort)
+                spent, effort = spent + effort, _next_effort(effort)
+            if waiting[-1].finished:
+                waiting.pop()
+        if waiting:
+            _Run(self, waiting, effort, halt).run(found)
+
+
+def _next_effort(effort: int) -> int:
+    return min(effort + effort // 2, _FULL_EFFORT)
 
 
 class _Run:
-    def __init__(self, searches: Sequence[Search], constraints: Constraints, collector: Collector) -> None:
-        self._waiting = list(reversed(searches))
-        self._unfinished = list(searches)
-        self._constraints, self._collector = constraints, collector
+    def __init__(self, scheduler: Scheduler, waiting: list[Search], effort: int, halt: Callable[[], object]) -> None:
+        self._scheduler, self._first_effort, self._halt = scheduler, effort, halt
+        self._waiting, self._unfinished = waiting, waiting.copy()
         self._idle = 0
         self._failure: BaseException | None = None
         self._changed = threading.Condition()
 
-    def run(self, scheduler: Scheduler) -> None:
+    def run(self, found: Callable[[], int]) -> None:
         workers = [
-            threading.Thread(target=self._work, args=[scheduler.turn], name="lucrum", daemon=True)
-            for _ in range(scheduler.threads)
+            threading.Thread(target=self._work, name="lucrum", daemon=True) for _ in range(self._scheduler.threads)
         ]
         try:
             for worker in workers:
@@ -61,9 +89,7 @@ class _Run:
             for worker in workers:
                 worker.join(_PULSE_SECONDS)
                 while worker.is_alive():
-                    scheduler.report(
-                        1 - sum(search.left() for search in self._unfinished.copy()), self._collector.itemsets
-                    )
+                    self._scheduler.report(1 - sum(search.left() for search in self._unfinished.copy()), found())
                     worker.join(_PULSE_SECONDS)
         except BaseException as failure:
             self._fail(failure)
@@ -73,7 +99,7 @@ class _Run:
     def _fail(self, failure: BaseException) -> None:
         with self._changed:
             self._failure = self._failure or failure
-            self._collector.halt()
+            self._halt()
             self._changed.notify_all()
 
     def _take(self) -> Search | None:
@@ -83,18 +109,14 @@ class _Run:
             self._idle -= 1
             return self._waiting.pop() if self._waiting and not self._failure else None
 
-    def _work(self, turn: threading.Event | None) -> None:
+    def _work(self) -> None:
         try:
-            collect = self._collector.worker()
-            # A top N starts with short steps, as each raises the threshold for the next.
-            effort = _FIRST_EFFORT if self._collector.raises_threshold else _FULL_EFFORT // 8
+            effort = self._first_effort
             while search := self._take():
                 while not search.finished and not self._failure:
-                    if turn:
-                        turn.wait()
-                    constraints = self._collector.tighten(self._constraints)
-                    collect(search.advance(constraints, effort), constraints)
-                    effort = min(effort + effort // 2, _FULL_EFFORT)
+                    self._scheduler.meter(effort)
+                    search.advance(effort)
+                    effort = _next_effort(effort)
                     if self._idle > len(self._waiting) and (half := search.split()):
                         self._share(half)
                 with self._changed:

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lucrum.core.arrays import Ints
+from lucrum.core.arrays import Int64s
 from lucrum.search.constraints import Constraints
 from lucrum.search.families.counting import SATURATED, count_itemsets
 from lucrum.search.families.walk import Walk, new_walk
+
+_MOST_BRIEF = 2**18  # itemsets
 
 
 class Limit(NamedTuple):
@@ -43,9 +45,15 @@ class Collector(ABC):
         self._halt = np.zeros(1, np.int64)
         self._lock = threading.Lock()
 
-    def worker(self) -> Callable[[Ints, Constraints], None]:
-        """A function that collects families, for one thread."""
-        return partial(self._collect, new_walk(self._longest, self._halt))
+    def new_walk(self) -> Walk:
+        """Scratch for one thread's calls of `collect`."""
+        return new_walk(self._longest, self._halt)
+
+    def is_brief(self, walk: Walk, families: Int64s, constraints: Constraints) -> bool:
+        """Whether collecting these is sure to take too little time to hold up Ctrl-C."""
+        if threading.current_thread() is not threading.main_thread():
+            return True
+        return count_itemsets(families, constraints, walk, _MOST_BRIEF, False)[0] <= _MOST_BRIEF
 
     def tighten(self, constraints: Constraints) -> Constraints:
         """The goal, less what could no longer be part of the result."""
@@ -67,7 +75,7 @@ class Collector(ABC):
     def absorb(self, outcome: Any) -> None: ...
 
     @abstractmethod
-    def _collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None: ...
+    def collect(self, walk: Walk, families: Int64s, constraints: Constraints) -> None: ...
 
     def _admit(self, itemsets: int, items: int) -> None:
         with self._lock:
@@ -75,7 +83,7 @@ class Collector(ABC):
             self._items += items
             self._limit.check(self.itemsets, self._items)
 
-    def _count(self, walk: Walk, families: Ints, constraints: Constraints, *, with_items: bool) -> tuple[int, int]:
+    def _count(self, walk: Walk, families: Int64s, constraints: Constraints, *, with_items: bool) -> tuple[int, int]:
         allowed = min(self._limit.itemsets - self.itemsets, SATURATED - 1)
         return count_itemsets(families, constraints, walk, allowed, with_items)
 
@@ -83,7 +91,7 @@ class Collector(ABC):
 class Counter(Collector):
     """Stores nothing."""
 
-    def _collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
+    def collect(self, walk: Walk, families: Int64s, constraints: Constraints) -> None:
         self._admit(self._count(walk, families, constraints, with_items=False)[0], 0)
 
     def outcome(self) -> int:

@@ -1,6 +1,6 @@
 """From families to the number of their itemsets."""
 
-from lucrum.core.arrays import Ints
+from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import helper, inlined, kernel
 from lucrum.jit.intrinsics import raw
 from lucrum.search.constraints import Constraints
@@ -103,7 +103,7 @@ def count_by_sums(walk: Walk, optional: int, slack: int, limit: int) -> int:
 
 @kernel
 def count_itemsets(
-    families: Ints, constraints: Constraints, walk: Walk, limit: int, with_items: bool
+    families: Int64s, constraints: Constraints, walk: Walk, limit: int, with_items: bool
 ) -> tuple[int, int]:
     """How many itemsets meet the goal and, if `with_items`, how many items they hold. Stops soon past `limit`."""
     end, families, walk = len(families), raw(families), raw(walk)

@@ -5,7 +5,7 @@ same rows. It stands for the fixed items together with each subset of the option
 an int64 array, each as a head, then the fixed codes, then a (utility, code) pair for each optional item.
 """
 
-from lucrum.core.arrays import Ints
+from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import inlined
 
 UTILITY, SUPPORT, FIXED_COUNT, OPTIONAL_COUNT = range(4)
@@ -18,7 +18,9 @@ def family_size(fixed: int, optional: int) -> int:
 
 
 @inlined
-def start_family(families: Ints, at: int, codes: Ints, fixed: int, optional: int, utility: int, support: int) -> int:
+def start_family(
+    families: Int64s, at: int, codes: Int64s, fixed: int, optional: int, utility: int, support: int
+) -> int:
     """Write a head and `codes[:fixed]`. Gives the place for the first of the `optional` items that must follow."""
     families[at + UTILITY] = utility
     families[at + SUPPORT] = support
@@ -30,6 +32,6 @@ def start_family(families: Ints, at: int, codes: Ints, fixed: int, optional: int
 
 
 @inlined
-def add_optional(families: Ints, at: int, code: int, utility: int) -> int:
+def add_optional(families: Int64s, at: int, code: int, utility: int) -> int:
     families[at], families[at + 1] = utility, code
     return at + 2

@@ -61,7 +61,7 @@ class Lister(Keeper):
         super().__init__(item_count, longest, limit)
         self._batches: list[_Batch] = []
 
-    def _collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
+    def collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
         itemsets, items = self._count(walk, families, constraints, with_items=True)
         self._admit(itemsets, items)
         if not itemsets:
@@ -113,7 +113,7 @@ class MaximalLister(Keeper):
         self._chunks = [_listed(self._new_output(0, 0))]
         self._sift_at = _FEWEST_SIFTED
 
-    def _collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
+    def collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
         room = len(families)
         while not list_itemsets(families, constraints, walk, output := self._new_output(room, 4 * room)):
             if self._halt[0]:
@@ -140,8 +140,8 @@ class MaximalLister(Keeper):
 class CandidateLister(MaximalLister):
     """Keeps whole families, whatever the goal's lengths."""
 
-    def _collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
-        super()._collect(walk, families, Constraints(0))
+    def collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
+        super().collect(walk, families, Constraints(0))
 
 
 class TopLister(Keeper):
@@ -170,7 +170,7 @@ class TopLister(Keeper):
             else constraints
         )
 
-    def _collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
+    def collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
         constraints, itemsets, items = self._narrowed(walk, families, self.tighten(constraints))
         while itemsets and not self._halt[0]:
             bar = self._bar

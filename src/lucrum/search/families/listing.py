@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from lucrum.core.arrays import Ints, ItemsetArrays
+from lucrum.core.arrays import Codes, Int64s, ItemsetArrays
 from lucrum.jit.decorators import helper, inlined, kernel
 from lucrum.jit.intrinsics import lowest_bit, raw
 from lucrum.search.constraints import Constraints, threshold_for
@@ -15,10 +15,10 @@ class Output(NamedTuple):
     """Where itemsets are listed. One that ties with the threshold must not come after `last` in order."""
 
     found: ItemsetArrays
-    used: Ints  # how many itemsets `found` holds, and where their items end
+    used: Int64s  # how many itemsets `found` holds, and where their items end
     itemset_room: int
     item_room: int
-    last: Ints  # `constraints.tie_length` codes
+    last: Codes  # `constraints.tie_length` codes
 
 
 LISTED, PAST_LAST, FULL = range(3)
@@ -31,7 +31,7 @@ def flip(walk: Walk, place: int) -> None:
 
 
 @inlined
-def order_by_code(families: Ints, at: int, shape: Shape, walk: Walk) -> None:
+def order_by_code(families: Int64s, at: int, shape: Shape, walk: Walk) -> None:
     """Fill `by_code` and `bit_of`, and make the fixed items the members."""
     by_code, count = walk.by_code, shape.fixed + shape.optional
     for place in range(shape.fixed):
@@ -125,7 +125,7 @@ def kept_if_maximal(walk: Walk, shape: Shape, size: int, constraints: Constraint
 
 
 @kernel
-def list_itemsets(families: Ints, constraints: Constraints, walk: Walk, out: Output) -> bool:
+def list_itemsets(families: Int64s, constraints: Constraints, walk: Walk, out: Output) -> bool:
     """List the itemsets of the families that meet the goal. False if the output filled up first."""
     at, end, families, walk, out = 0, len(families), raw(families), raw(walk), raw(out)
     while at < end:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucrum.core.arrays import Ints, ItemsetArrays, offsets_of
+from lucrum.core.arrays import Bools, Int64s, ItemsetArrays, Uint32s, offsets_of
 from lucrum.jit.decorators import inlined, kernel
 from lucrum.jit.intrinsics import raw
 from lucrum.search.families.ordering import order_of, take
@@ -16,13 +16,13 @@ _EFFORT = 2**24
 class _Index(NamedTuple):
     """For each item, the itemsets kept so far that hold it: `holders[starts[item]:ends[item]]`."""
 
-    starts: Ints
-    ends: Ints
-    longer: Ints  # where those end that have more items than `lengths[item]`
-    lengths: Ints
-    latest: Ints  # the holder that last contained an itemset
-    holders: Ints
-    signatures: Ints  # beside each holder, a bit for each of its codes modulo 64
+    starts: Int64s
+    ends: Int64s
+    longer: Int64s  # where those end that have more items than `lengths[item]`
+    lengths: Int64s
+    latest: Int64s  # the holder that last contained an itemset
+    holders: Uint32s
+    signatures: Int64s  # beside each holder, a bit for each of its codes modulo 64
 
 
 @inlined
@@ -59,7 +59,7 @@ def _try_holders(found: ItemsetArrays, index: _Index, item: int, itemset: int, s
 
 
 @kernel
-def _sift(found: ItemsetArrays, longest_first: Ints, at: int, index: _Index, kept: Ints) -> int:
+def _sift(found: ItemsetArrays, longest_first: Int64s, at: int, index: _Index, kept: Bools) -> int:
     """Go on from `longest_first[at]` for a while, marking what no other contains. Equal ones are neighbours."""
     found, index, effort = raw(found), raw(index), _EFFORT
     while at < len(longest_first) and effort > 0:

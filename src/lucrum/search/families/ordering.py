@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucrum.core.arrays import Ints, ItemsetArrays, offsets_of
+from lucrum.core.arrays import Int64s, ItemsetArrays, offsets_of
 from lucrum.core.threads import run_all
 from lucrum.jit.decorators import inlined, kernel
 from lucrum.jit.intrinsics import prefetch, raw
@@ -33,7 +33,7 @@ class KeyLayout(NamedTuple):
 
 
 @kernel
-def _extremes(found: ItemsetArrays, keys: Ints, mask: int) -> tuple[int, int, int, int, int]:
+def _extremes(found: ItemsetArrays, keys: Int64s, mask: int) -> tuple[int, int, int, int, int]:
     """The greatest utility, negated utility, length, negated length and code."""
     count, found, keys = len(keys), raw(found), raw(keys)
     best = minus_worst = longest = minus_shortest = last_code = LOWEST
@@ -47,7 +47,7 @@ def _extremes(found: ItemsetArrays, keys: Ints, mask: int) -> tuple[int, int, in
 
 
 @kernel
-def _make_keys(found: ItemsetArrays, keys: Ints, layout: KeyLayout) -> None:
+def _make_keys(found: ItemsetArrays, keys: Int64s, layout: KeyLayout) -> None:
     """Put new keys in place of old ones, of which only the index is read."""
     count, found, keys = len(keys), raw(found), raw(keys)
     for at in range(count):
@@ -76,7 +76,7 @@ def _precedes(found: ItemsetArrays, left: int, right: int) -> bool:
 
 
 @kernel
-def _settle_ties(found: ItemsetArrays, keys: Ints, begin: int, end: int, index_bits: int) -> None:
+def _settle_ties(found: ItemsetArrays, keys: Int64s, begin: int, end: int, index_bits: int) -> None:
     """Turn sorted keys into indices, and Shellsort each run of equal keys."""
     found, keys, mask = raw(found), raw(keys), (1 << index_bits) - 1
     while begin < end:
@@ -103,7 +103,7 @@ def _settle_ties(found: ItemsetArrays, keys: Ints, begin: int, end: int, index_b
 
 
 @kernel
-def _count_items(found: ItemsetArrays, chosen: Ints, begin: int, end: int) -> int:
+def _count_items(found: ItemsetArrays, chosen: Int64s, begin: int, end: int) -> int:
     items, found, chosen = 0, raw(found), raw(chosen)
     for at in range(begin, end):
         items += found.offsets[chosen[at] + 1] - found.offsets[chosen[at]]
@@ -111,7 +111,7 @@ def _count_items(found: ItemsetArrays, chosen: Ints, begin: int, end: int) -> in
 
 
 @kernel
-def _copy_itemsets(found: ItemsetArrays, chosen: Ints, begin: int, end: int, target: ItemsetArrays, to: int) -> None:
+def _copy_itemsets(found: ItemsetArrays, chosen: Int64s, begin: int, end: int, target: ItemsetArrays, to: int) -> None:
     found, chosen, target = raw(found), raw(chosen), raw(target)
     for at in range(begin, end):
         if at + _AHEAD < end:
@@ -131,7 +131,7 @@ def _spans(count: int) -> list[tuple[int, int]]:
     return [(begin, min(begin + _CHUNK, count)) for begin in range(0, count, _CHUNK)]
 
 
-def take(found: ItemsetArrays, chosen: Ints, threads: int = 1) -> ItemsetArrays:
+def take(found: ItemsetArrays, chosen: Int64s, threads: int = 1) -> ItemsetArrays:
     """The itemsets at the given indices."""
     spans = _spans(len(chosen))
     starts = offsets_of(np.array(run_all(lambda span: _count_items(found, chosen, *span), spans, threads), np.int64))
@@ -149,7 +149,7 @@ def join(chunks: list[ItemsetArrays]) -> ItemsetArrays:
     return ItemsetArrays(offsets, *(np.concatenate(arrays) for arrays in list(zip(*chunks, strict=True))[1:]))
 
 
-def _key_layout(found: ItemsetArrays, chunks: list[Ints], skipped: int, threads: int) -> KeyLayout:
+def _key_layout(found: ItemsetArrays, chunks: list[Int64s], skipped: int, threads: int) -> KeyLayout:
     index_bits = len(found.utilities).bit_length()
     extremes = run_all(lambda keys: _extremes(found, keys, (1 << index_bits) - 1), chunks, threads)
     best, minus_worst, longest, minus_shortest, last_code = np.max(extremes, axis=0).tolist()
@@ -161,7 +161,7 @@ def _key_layout(found: ItemsetArrays, chunks: list[Ints], skipped: int, threads:
     return KeyLayout(best, 0, -minus_shortest, length_bits, skipped, code_bits, codes, index_bits)
 
 
-def _sort(keys: Ints, threads: int) -> None:
+def _sort(keys: Int64s, threads: int) -> None:
     if threads == 1 or len(keys) < 8 * _CHUNK:
         keys.sort()
     else:
@@ -169,7 +169,7 @@ def _sort(keys: Ints, threads: int) -> None:
         run_all(lambda half: _sort(half, (threads + 1) // 2), np.split(keys, [len(keys) // 2]), 2)
 
 
-def _arrange(found: ItemsetArrays, keys: Ints, skipped: int, threads: int) -> list[tuple[Ints, int]]:
+def _arrange(found: ItemsetArrays, keys: Int64s, skipped: int, threads: int) -> list[tuple[Int64s, int]]:
     """Turn keys into indices in order, but for the long runs of ties, which are given back for keys of their own."""
     chunks = [keys[begin:end] for begin, end in _spans(len(keys))]
     layout = _key_layout(found, chunks, skipped, threads)
@@ -188,7 +188,7 @@ def _arrange(found: ItemsetArrays, keys: Ints, skipped: int, threads: int) -> li
     return [(keys[start:stop], skipped + layout.codes) for start, stop in long]
 
 
-def order_of(found: ItemsetArrays, threads: int) -> Ints:
+def order_of(found: ItemsetArrays, threads: int) -> Int64s:
     """The indices of the itemsets, in the documented order."""
     order = np.arange(len(found.utilities))
     runs = [(order, 0)] if len(order) else []

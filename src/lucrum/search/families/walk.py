@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucrum.core.arrays import Ints
+from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import inlined
 from lucrum.search.constraints import Constraints
 from lucrum.search.families.layout import FIXED_COUNT, HEAD, OPTIONAL_COUNT, SUPPORT, UTILITY
@@ -23,18 +23,18 @@ SUMS = 2**22
 class Walk(NamedTuple):
     """One thread's scratch, and the flag that ends its work early."""
 
-    halt: Ints
-    gains: Ints  # the optional utilities, best first
-    sums: Ints  # sums[n] is the sum of gains[:n]
-    places: Ints  # places[n] is where the nth chosen item is now, from 1
-    slacks: Ints  # slacks[n] is the utility to spare before the nth chosen item moves
-    by_code: Ints  # (minus code, optional place or -1) for all the family's items, in code order
-    bit_of: Ints  # each optional item's place in `by_code`
-    members: Ints  # a bit for each place in `by_code`
-    ways: Ints  # `SUMS` numbers
+    halt: Int64s
+    gains: Int64s  # the optional utilities, best first
+    sums: Int64s  # sums[n] is the sum of gains[:n]
+    places: Int64s  # places[n] is where the nth chosen item is now, from 1
+    slacks: Int64s  # slacks[n] is the utility to spare before the nth chosen item moves
+    by_code: Int64s  # (minus code, optional place or -1) for all the family's items, in code order
+    bit_of: Int64s  # each optional item's place in `by_code`
+    members: Int64s  # a bit for each place in `by_code`
+    ways: Int64s  # `SUMS` numbers
 
 
-def new_walk(longest: int, halt: Ints) -> Walk:
+def new_walk(longest: int, halt: Int64s) -> Walk:
     """Scratch for families of up to `longest` items."""
     return Walk._make([halt, *np.zeros((7, 2 * longest + 16), np.int64), np.empty(SUMS, np.int64)])
 
@@ -53,7 +53,7 @@ class Shape(NamedTuple):
 
 
 @inlined
-def prepare(families: Ints, at: int, constraints: Constraints, walk: Walk) -> Shape:
+def prepare(families: Int64s, at: int, constraints: Constraints, walk: Walk) -> Shape:
     fixed, optional = families[at + FIXED_COUNT], families[at + OPTIONAL_COUNT]
     pairs = at + HEAD + fixed
     if optional > 1:

@@ -7,7 +7,7 @@ forgets on a collision, which costs time, never exactness. A lane that is no lon
 
 from typing import NamedTuple
 
-from lucrum.core.arrays import Ints
+from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import helper, inlined
 from lucrum.jit.intrinsics import bit_length, count_bits, lowest_bit
 from lucrum.jit.lanes import LANES, add, larger, largest, load, repeat, store, total, where
@@ -42,7 +42,7 @@ def width_of(lanes: int) -> int:
 
 
 @inlined
-def clear(cells: Ints, start: int, width: int) -> None:
+def clear(cells: Int64s, start: int, width: int) -> None:
     at = 0
     while at < width:
         store(cells, start + at, repeat(0))
@@ -56,7 +56,7 @@ def frame_size(rows: int, width: int) -> int:
 
 
 @inlined
-def start_frame(cells: Ints, frame: Record, start: int, rows: int, fixed: int, optional: int, branching: int) -> int:
+def start_frame(cells: Int64s, frame: Record, start: int, rows: int, fixed: int, optional: int, branching: int) -> int:
     """Make an empty frame for up to `rows` rows, and give the place of the first."""
     slot_bits = bit_length(4 * rows - 1)
     slots = (start + WIDEST + LANES - 1) & -LANES
@@ -68,7 +68,7 @@ def start_frame(cells: Ints, frame: Record, start: int, rows: int, fixed: int, o
 
 
 @inlined
-def settle(cells: Ints, frame: Record, row: int, key: int, width: int) -> bool:
+def settle(cells: Int64s, frame: Record, row: int, key: int, width: int) -> bool:
     """Chain a row into the bucket of its branching lanes `key`, or add it to an equal row and give False."""
     slot = frame.slots + ((key * _GOLDEN >> frame.shift) & ((1 << (64 - frame.shift)) - 1))
     other = cells[slot]
@@ -97,7 +97,7 @@ def fewest_branching(frame: Record, constraints: Constraints) -> int:
 
 
 @inlined
-def push_up(cells: Ints, frame: Record, row: int, constraints: Constraints) -> None:
+def push_up(cells: Int64s, frame: Record, row: int, constraints: Constraints) -> None:
     """Move the chain from `row`, whose lane was just cut off, to the buckets below (Algorithm 3, step 2)."""
     branching, fewest = frame.branching, fewest_branching(frame, constraints)
     width = width_of(branching | frame.optional)
@@ -109,7 +109,7 @@ def push_up(cells: Ints, frame: Record, row: int, constraints: Constraints) -> N
 
 
 @inlined
-def add_columns(cells: Ints, first: int, lane: int, width: int, columns: Ints) -> Bucket:
+def add_columns(cells: Int64s, first: int, lane: int, width: int, columns: Int64s) -> Bucket:
     clear(columns, 0, width)
     row, in_all = first, -1
     rows = base = support = in_any = 0
@@ -128,7 +128,7 @@ def add_columns(cells: Ints, first: int, lane: int, width: int, columns: Ints) -
 
 
 @inlined
-def gains_of(vector: Ints, start: int, lanes: int, width: int) -> tuple[int, int]:
+def gains_of(vector: Int64s, start: int, lanes: int, width: int) -> tuple[int, int]:
     """The sum and the largest of the gains in the given lanes."""
     sums = best = repeat(0)
     at = 0
@@ -154,7 +154,7 @@ def best_columns(scratch: Scratch, lanes: int, width: int, room: int) -> int:
 
 
 @inlined
-def spread(target: Ints, lanes: int, width: int, value: int) -> None:
+def spread(target: Int64s, lanes: int, width: int, value: int) -> None:
     """Add a value to the given lanes."""
     at = 0
     while at < width:
@@ -173,7 +173,7 @@ def clear_tallies(scratch: Scratch, width: int) -> None:
 
 @inlined
 def bound_lanes(
-    cells: Ints, bucket: Bucket, alive: int, branching: int, room: int, constraints: Constraints, scratch: Scratch
+    cells: Int64s, bucket: Bucket, alive: int, branching: int, room: int, constraints: Constraints, scratch: Scratch
 ) -> int:
     """Tally each branching lane's TWUK, and its support if that matters. Gives the bound of the whole bucket.
 
@@ -253,7 +253,7 @@ def emit_family(stack: Stack, scratch: Scratch, bucket: Bucket, optional: int, f
 
 
 @inlined
-def project(cells: Ints, bucket: Bucket, child: Record, to: int, constraints: Constraints) -> None:
+def project(cells: Int64s, bucket: Bucket, child: Record, to: int, constraints: Constraints) -> None:
     """Copy the bucket's rows into the child frame, from `to` on, merging those that are equal there."""
     branching, fewest = child.branching, fewest_branching(child, constraints)
     width = width_of(branching | child.optional)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucrum.core.arrays import Ints, Rows, cut_evenly, offsets_of
+from lucrum.core.arrays import Int32s, Int64s, Rows, cut_evenly, offsets_of
 from lucrum.core.threads import run_all
 from lucrum.errors import LimitError
 from lucrum.jit.decorators import inlined, kernel
@@ -35,7 +35,7 @@ _FEWEST_CHUNK_CELLS, _MOST_CHUNK_CELLS = 2**16, 2**22
 
 @kernel
 def _tally_items(
-    rows: Rows, begin: int, end: int, constraints: Constraints, bounds: Ints, supports: Ints, best: Ints
+    rows: Rows, begin: int, end: int, constraints: Constraints, bounds: Int64s, supports: Int64s, best: Int64s
 ) -> None:
     """Add up each item's TWUK (Definition 11) and support, over the rows that are long enough."""
     rows, bounds, supports, best = raw(rows), raw(bounds), raw(supports), raw(best)
@@ -55,11 +55,11 @@ def _tally_items(
 class _Sorter(NamedTuple):
     """Sorts a row by marking its ranks in a bitmap, with a second bitmap of the words in use."""
 
-    ranks: Ints
-    words: Ints
-    summary: Ints
+    ranks: Int32s
+    words: Int64s
+    summary: Int64s
     summary_size: int
-    utilities: Ints  # by rank
+    utilities: Int64s  # by rank
 
 
 @inlined
@@ -99,12 +99,12 @@ def _rank_rows(rows: Rows, begin: int, end: int, sorter: _Sorter, needed: int, t
 
 
 @kernel
-def _push_up(tree: Tree, begin: int, end: int, with_tails: bool, work: Ints, ends: Ints, seen: Ints) -> int:
+def _push_up(tree: Tree, begin: int, end: int, with_tails: bool, work: Int64s, ends: Int64s, seen: Int64s) -> int:
     return push_up(raw(tree), begin, end, with_tails, raw(work), raw(ends), raw(seen))
 
 
 @kernel
-def _measure_buckets(tree: Tree, begin: int, end: int, branching: Branching, best: Ints) -> None:
+def _measure_buckets(tree: Tree, begin: int, end: int, branching: Branching, best: Int64s) -> None:
     measure_buckets(raw(tree), begin, end, branching, raw(best))
 
 
@@ -122,10 +122,10 @@ def _chunks(problem: Problem, threads: int) -> list[range]:
     return cut_evenly(problem.rows.offsets, max(1, min(wanted, cells // (2 * problem.item_count + 1))))
 
 
-def tally_items(problem: Problem, threads: int, constraints: Constraints) -> Ints:
+def tally_items(problem: Problem, threads: int, constraints: Constraints) -> Int64s:
     """Each item's TWUK and its support, as two rows. Tallies of disjoint sets of transactions add up."""
 
-    def tally(chunk: range) -> Ints:
+    def tally(chunk: range) -> Int64s:
         tallies = np.zeros((2, problem.item_count), np.int64)
         _tally_items(
             problem.rows, chunk.start, chunk.stop, constraints, tallies[0], tallies[1], np.empty(MOST_RANKED, np.int64)
@@ -135,7 +135,7 @@ def tally_items(problem: Problem, threads: int, constraints: Constraints) -> Int
     return sum(run_all(tally, _chunks(problem, threads), threads), np.zeros((2, problem.item_count), np.int64))
 
 
-def header_order(tallies: Ints, constraints: Constraints, required: Ints) -> Ints:
+def header_order(tallies: Int64s, constraints: Constraints, required: Int64s) -> Int64s:
     """The codes of the promising items (Definition 12), commonest first, so that paths share long prefixes."""
     bounds, supports = tallies
     promising = (bounds >= constraints.threshold) & (supports >= constraints.min_support)
@@ -144,7 +144,7 @@ def header_order(tallies: Ints, constraints: Constraints, required: Ints) -> Int
     return codes[np.argsort(-supports[codes], kind="stable")]
 
 
-def ranks_of(order: Ints, item_count: int) -> Ints:
+def ranks_of(order: Int64s, item_count: int) -> Int32s:
     ranks = np.full(item_count, DROPPED, np.int32)
     ranks[order] = np.arange(len(order))
     return ranks
@@ -154,14 +154,14 @@ def empty_tree(cells: int) -> Tree:
     return Tree(np.empty(cells, np.uint32), np.empty(cells, np.int64), np.empty(0, np.uint32), np.empty(0, np.int64))
 
 
-def rank_rows(rows: Rows, chunk: range, ranks: Ints, size: int, needed: int, tree: Tree, to: int) -> int:
+def rank_rows(rows: Rows, chunk: range, ranks: Int32s, size: int, needed: int, tree: Tree, to: int) -> int:
     """Copy rows into the tree at `to`, by ascending rank, without those of `needed` items or fewer. Gives the end."""
     words, summary = np.zeros((2, size // 64 + 1), np.int64)
     sorter = _Sorter(ranks, words, summary, (size >> 12) + 1, np.empty(size, np.int64))
     return _rank_rows(rows, chunk.start, chunk.stop, sorter, needed, tree, to)
 
 
-def plant(problem: Problem, constraints: Constraints, order: Ints, wanted: range, threads: int) -> Tree:
+def plant(problem: Problem, constraints: Constraints, order: Int64s, wanted: range, threads: int) -> Tree:
     """The tree of the items in `order`, with buckets for the promising ones among the `wanted` ranks."""
     rows, size, fixed = problem.rows, len(order), len(problem.required)
     cells = len(rows.items) + ROW_HEAD * len(rows.offsets)
@@ -192,9 +192,9 @@ def plant(problem: Problem, constraints: Constraints, order: Ints, wanted: range
     return tree._replace(header=header.ravel())
 
 
-def _lay_out_buckets(headers: Ints, threshold: int, wanted: range) -> Ints:
+def _lay_out_buckets(headers: Int64s, threshold: int, wanted: range) -> Int64s:
     """Join the chunks' header tables, and point each chunk's END at its own part of each bucket."""
-    header: Ints = headers.sum(axis=0)
+    header: Int64s = headers.sum(axis=0)
     kept = header[:, BOUND] >= threshold
     kept[: wanted.start] = kept[wanted.stop :] = False
     offsets = offsets_of(header[:, END] * kept)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from lucrum.core.arrays import Ints
+from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import helper, inlined, kernel
 from lucrum.jit.intrinsics import count_bits, prefetch, raw
 from lucrum.search.bounds import best_gains, raise_bound, sum_gains
@@ -229,7 +229,7 @@ def emit_family(
 
 
 @helper
-def project_sparse(tree: Tree, to: int, tallies: Ints, bucket: Bucket, kinds: Kinds, constraints: Constraints) -> int:
+def project_sparse(tree: Tree, to: int, tallies: Int64s, bucket: Bucket, kinds: Kinds, constraints: Constraints) -> int:
     """Copy the bucket's rows to `to` with the child's ranks, folded items first. Gives the end."""
     items, utilities = bucket.tree.items, bucket.tree.utilities
     for link in range(bucket.first, bucket.end):

@@ -4,12 +4,12 @@ A frame is a conditional tree: sparse (`sparse.py`) or, with few items left, den
 first. Each owns the same range of places in all of `Stack.tree`'s arrays, and starts where the one before it ends.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lucrum.core.arrays import Ints
+from lucrum.core.arrays import Int64s
 from lucrum.search.huikm.tree import Tree
 from lucrum.search.pausing import PAUSE_FIELDS, record
 
@@ -36,24 +36,24 @@ STATE = record(*PAUSE_FIELDS, "sparse_depth", "dense_depth")
 
 
 class Stack(NamedTuple):
-    state: NDArray[np.void]
-    sparse_frames: NDArray[np.void]
-    dense_frames: NDArray[np.void]
+    state: Annotated[NDArray[np.void], STATE]
+    sparse_frames: Annotated[NDArray[np.void], SPARSE_FRAME]
+    dense_frames: Annotated[NDArray[np.void], DENSE_FRAME]
     tree: Tree
-    path: Ints  # the codes of the fixed items
-    lane_codes: Ints  # the code of each lane, the same in all dense frames
-    families: Ints
+    path: Int64s  # the codes of the fixed items
+    lane_codes: Int64s  # the code of each lane, the same in all dense frames
+    families: Int64s
 
 
 class Scratch(NamedTuple):
     """Nothing in here lasts from one step to the next."""
 
-    tallies: Ints  # four numbers an item, 0 between steps
-    ends: Ints  # one an item, 0 between steps
-    seen: Ints
-    pairs: Ints
-    best: Ints
-    rows: Ints  # for `push_up`: twice as long as the stack's tree
-    columns: Ints  # one a lane
-    bounds: Ints
-    supports: Ints
+    tallies: Int64s  # four numbers an item, 0 between steps
+    ends: Int64s  # one an item, 0 between steps
+    seen: Int64s
+    pairs: Int64s
+    best: Int64s
+    rows: Int64s  # for `push_up`: twice as long as the stack's tree
+    columns: Int64s  # one a lane
+    bounds: Int64s
+    supports: Int64s

@@ -10,7 +10,7 @@ For closedness, a merged row goes on past its path with a tail: the further item
 
 from typing import NamedTuple
 
-from lucrum.core.arrays import Ints
+from lucrum.core.arrays import Int64s, Uint32s
 from lucrum.jit.decorators import helper, inlined
 from lucrum.search.bounds import clear_best, is_worth_ranking, keep_best
 
@@ -26,10 +26,10 @@ PRUNED = -1  # as FIRST and END: no bucket is needed
 
 
 class Tree(NamedTuple):
-    items: Ints  # uint32
-    utilities: Ints  # int64
-    links: Ints  # uint32: where rows start
-    header: Ints  # int64
+    items: Uint32s
+    utilities: Int64s
+    links: Uint32s  # where rows start
+    header: Int64s
 
 
 class Branching(NamedTuple):
@@ -49,7 +49,7 @@ def write_head(tree: Tree, row: int, length: int, base: int, count: int) -> None
 
 
 @inlined
-def cut_tail(items: Ints, parent: int, row: int) -> None:
+def cut_tail(items: Uint32s, parent: int, row: int) -> None:
     """Keep those items of the parent's tail that the row has too."""
     to = parent + ROW_HEAD + items[parent + LENGTH]
     at, end = to, parent + ROW_HEAD + items[parent + VISIBLE]
@@ -77,7 +77,7 @@ def add_to_parent(tree: Tree, row: int, parent: int) -> None:
 
 
 @inlined
-def start_merged(tree: Tree, merged: int, rows: Ints, low: int, high: int, common: int, with_tail: bool) -> None:
+def start_merged(tree: Tree, merged: int, rows: Int64s, low: int, high: int, common: int, with_tail: bool) -> None:
     """Write an empty row for the `common` path of `rows[low:high]`. Its tail starts as that of the shortest."""
     model = rows[low]
     for at in range(low, high if with_tail else low):
@@ -91,7 +91,7 @@ def start_merged(tree: Tree, merged: int, rows: Ints, low: int, high: int, commo
 
 
 @inlined
-def common_length(items: Ints, rows: Ints, low: int, high: int, known: int) -> int:
+def common_length(items: Uint32s, rows: Int64s, low: int, high: int, known: int) -> int:
     """How many leading items `rows[low:high]` have in common, given that `known` are."""
     first = rows[low]
     common: int = items[first + LENGTH] + 0
@@ -106,7 +106,9 @@ def common_length(items: Ints, rows: Ints, low: int, high: int, known: int) -> i
 
 
 @inlined
-def group_by_item(items: Ints, rows: Ints, low: int, high: int, spare: int, place: int, ends: Ints, seen: Ints) -> int:
+def group_by_item(
+    items: Uint32s, rows: Int64s, low: int, high: int, spare: int, place: int, ends: Int64s, seen: Int64s
+) -> int:
     """Group `rows[low:high]` by the item at `place`, plus 1, or by 0 where a row ends before it.
 
     Gives the number of groups. `seen` lists their keys in order, and `ends[key]`, which was 0, is where each ends.
@@ -130,7 +132,7 @@ def group_by_item(items: Ints, rows: Ints, low: int, high: int, spare: int, plac
 
 
 @helper
-def push_up(tree: Tree, begin: int, end: int, with_tails: bool, work: Ints, ends: Ints, seen: Ints) -> int:
+def push_up(tree: Tree, begin: int, end: int, with_tails: bool, work: Int64s, ends: Int64s, seen: Int64s) -> int:
     """Add a merged row wherever the paths of the rows in `begin:end` meet, and give the new end.
 
     That at most doubles the cells. `work` has room for five numbers a row; `ends` is all 0, before and after.
@@ -178,7 +180,7 @@ def first_linked(tree: Tree, row: int, branching: Branching) -> int:
 
 
 @helper
-def measure_buckets(tree: Tree, begin: int, end: int, branching: Branching, best: Ints) -> None:
+def measure_buckets(tree: Tree, begin: int, end: int, branching: Branching, best: Int64s) -> None:
     """Add to each item's END how many rows its bucket has, and to its BOUND their RTWUK (Definition 13)."""
     row, room = begin, branching.room
     while row < end:

@@ -1,14 +1,16 @@
 """Driving the kernels: searches through the root's buckets that can pause, grow and split."""
 
+from functools import partial
 from typing import Self
 
 import numpy as np
 
-from lucrum.core.arrays import Ints
+from lucrum.core.arrays import Int64s
 from lucrum.search.backend import Shard
 from lucrum.search.bounds import MOST_RANKED
 from lucrum.search.constraints import Constraints
 from lucrum.search.families.collectors import Collector
+from lucrum.search.families.family_search import FamilySearch, run_searches
 from lucrum.search.huikm import dense, sparse
 from lucrum.search.huikm.root import plant
 from lucrum.search.huikm.stack import DENSE_FRAME, SPARSE_FRAME, STATE, Scratch, Stack
@@ -24,6 +26,7 @@ _LANE_BITS = np.int64(1) << np.arange(dense.WIDEST)
 def find(problem: Problem, scheduler: Scheduler, collector: Collector, constraints: Constraints, shard: Shard) -> None:
     """Collect the shard's itemsets. The goal's `min_length` is above the number of required items."""
     root, longest = plant(problem, constraints, shard.order, shard.wanted, scheduler.threads), problem.longest
+    search = partial(TreeSearch, collector, constraints, root, longest, problem.required)
     if collector.raises_threshold and len(root.links):
         # A huge basket can hold the whole top N. Its last item then gives that at once, where rank order would
         # improve on it with each of its items in turn. A bucket of one or two rows is cheap at any threshold.
@@ -31,25 +34,25 @@ def find(problem: Problem, scheduler: Scheduler, collector: Collector, constrain
         sizes = header[:, END] - header[:, FIRST]
         first = int(np.argmax(header[:, BOUND] * ((sizes > 0) & (sizes <= 2))))
         if 0 < sizes[first] <= 2:
-            scheduler.run(
-                [TreeSearch(root, longest, problem.required, range(first, first + 1))], constraints, collector
-            )
+            run_searches(scheduler, [search(range(first, first + 1))], collector)
             header[first, END] = header[first, FIRST]
-    shares = [shard.wanted[first :: scheduler.threads] for first in range(min(scheduler.threads, len(shard.wanted)))]
-    scheduler.run([TreeSearch(root, longest, problem.required, ranks) for ranks in shares], constraints, collector)
+    run_searches(scheduler, [search(shard.wanted)], collector)
 
 
-def _aligned(size: int) -> Ints:
+def _aligned(size: int) -> Int64s:
     """Cells that start on a cache line, so that no vector of a dense row straddles two."""
     cells = np.empty(size + 8, np.int64)
     skip = -cells.ctypes.data % 64 // 8
     return cells[skip : skip + size]
 
 
-class TreeSearch:
+class TreeSearch(FamilySearch):
     """A depth-first search through some of the root's buckets."""
 
-    def __init__(self, root: Tree, longest: int, required: Ints, ranks: range) -> None:
+    def __init__(
+        self, collector: Collector, constraints: Constraints, root: Tree, longest: int, required: Int64s, ranks: range
+    ) -> None:
+        super().__init__(collector, constraints)
         self._root, self._longest = root, longest
         size = len(root.header) // ENTRY + 2
         self._stack = Stack(
@@ -80,10 +83,10 @@ class TreeSearch:
         self._adopt_tree(self._stack.tree, 0, _TREE_ROOM)
 
     @property
-    def finished(self) -> bool:
+    def _exhausted(self) -> bool:
         return not self._state["sparse_depth"]
 
-    def advance(self, constraints: Constraints, effort: int) -> Ints:
+    def _find(self, constraints: Constraints, effort: int) -> Int64s:
         state = self._state
         if state["cells_needed"] > state["cells_room"]:
             self._adopt_tree(self._stack.tree, int(self._frames()[-1]["end"]), 2 * int(state["cells_needed"]))
@@ -123,7 +126,9 @@ class TreeSearch:
 
     def _copy_up_to(self, depth: int) -> Self:
         """A search with this one's frames up to `depth`. Those before it have no buckets left."""
-        other = type(self)(self._root, self._longest, self._stack.path[:0], range(0))
+        other = type(self)(
+            self._collector, self._constraints, self._root, self._longest, self._stack.path[:0], range(0)
+        )
         for name in ("sparse_frames", "dense_frames", "path", "lane_codes"):
             target = getattr(other._stack, name)
             target[:] = getattr(self._stack, name)[: len(target)]

@@ -8,12 +8,12 @@ one of them came earlier, as it was met there.
 `SearchState.cells` holds the partners' bit vectors and utilities, then a frame for each depth.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lucrum.core.arrays import Ints, Rows
+from lucrum.core.arrays import Int64s, Rows, Uint32s
 from lucrum.jit.decorators import helper, inlined
 from lucrum.jit.intrinsics import count_bits, lowest_bit
 from lucrum.search.pausing import PAUSE_FIELDS, Record, has_room, record
@@ -46,25 +46,25 @@ STATE = record(
 class SearchState(NamedTuple):
     """The state of one search."""
 
-    state: NDArray[np.void]
-    frames: NDArray[np.void]
-    cells: Ints
-    families: Ints
-    fixed: Ints  # the bit vectors and the trail of `subsets.py`
-    allowed: Ints
-    trail: Ints
-    scratch: Ints  # as long as a row
-    best: Ints
+    state: Annotated[NDArray[np.void], STATE]
+    frames: Annotated[NDArray[np.void], FRAME]
+    cells: Int64s
+    families: Int64s
+    fixed: Int64s  # the bit vectors and the trail of `subsets.py`
+    allowed: Int64s
+    trail: Int64s
+    scratch: Int64s  # as long as a row
+    best: Int64s
 
 
 class Index(NamedTuple):
     """For each item, the partition's rows that hold it: `rows[starts[item]:ends[item]]`, counted from its first."""
 
-    starts: Ints
-    ends: Ints
-    rows: Ints
-    utilities: Ints
-    shared: Ints  # for each of the partition's rows; 0 between bases
+    starts: Int64s
+    ends: Int64s
+    rows: Uint32s
+    utilities: Int64s
+    shared: Int64s  # for each of the partition's rows; 0 between bases
 
 
 @helper
@@ -84,7 +84,7 @@ def build_index(rows: Rows, first: int, stop: int, index: Index) -> None:
 
 
 @inlined
-def gain_within(cells: Ints, left: int, right: int, words: int, utilities: int) -> int:
+def gain_within(cells: Int64s, left: int, right: int, words: int, utilities: int) -> int:
     """The sum of the gains at `utilities`, over the items that two bit vectors share."""
     gain = 0
     for word in range(words):
@@ -96,7 +96,7 @@ def gain_within(cells: Ints, left: int, right: int, words: int, utilities: int) 
 
 
 @inlined
-def count_shared(cells: Ints, left: int, right: int, words: int) -> int:
+def count_shared(cells: Int64s, left: int, right: int, words: int) -> int:
     shared = 0
     for word in range(words):
         shared += count_bits(cells[left + word] & cells[right + word])
@@ -157,7 +157,7 @@ def start_base(rows: Rows, row: int, first: int, stop: int, index: Index, search
 
 
 @inlined
-def add_row(cells: Ints, state: Record, frame: Record, columns: int, utilities: int) -> None:
+def add_row(cells: Int64s, state: Record, frame: Record, columns: int, utilities: int) -> None:
     """Set the frame's columns to those at `columns` plus a row's utilities, and its gain with them."""
     gain = 0
     for word in range(state.words):

@@ -1,16 +1,17 @@
 """A search through the intersections of rows, for families or, partition by partition, for candidates."""
 
-from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from lucrum.core.arrays import Ints, Rows
+from lucrum.core.arrays import Int8s, Int64s, Rows
 from lucrum.errors import LimitError
 from lucrum.jit.decorators import inlined, kernel
 from lucrum.jit.intrinsics import lowest_bit, raw
 from lucrum.search.bounds import MOST_RANKED, best_gains
 from lucrum.search.constraints import Constraints
+from lucrum.search.families.collectors import Collector
+from lucrum.search.families.family_search import FamilySearch, run_searches
 from lucrum.search.families.layout import family_size, start_family
 from lucrum.search.inter_transaction.intersections import (
     FRAME,
@@ -24,6 +25,7 @@ from lucrum.search.inter_transaction.intersections import (
 from lucrum.search.inter_transaction.subsets import search_subsets, start_subsets
 from lucrum.search.pausing import Record, has_room, resume
 from lucrum.search.problem import Problem
+from lucrum.search.scheduler import Scheduler
 
 MAX_CELLS = 2**26
 """The most that one base's partners and frames may take: half a gigabyte a thread."""
@@ -35,9 +37,9 @@ _MOST_VISITED = 2**12
 class Partitions(NamedTuple):
     """Partition `p` is the rows `edges[p]:edges[p + 1]`, and has its own threshold and least support."""
 
-    edges: Ints
-    thresholds: Ints
-    supports: Ints
+    edges: Int64s
+    thresholds: Int64s
+    supports: Int64s
     candidates: bool  # False for a single partition, whose intersections are final
 
 
@@ -77,7 +79,7 @@ def _take_next_row(rows: Rows, partitions: Partitions, index: Index, search: Sea
 
 @kernel
 def _search(
-    rows: Rows, partitions: Partitions, is_required: Ints, index: Index, search: SearchState, constraints: Constraints
+    rows: Rows, partitions: Partitions, is_required: Int8s, index: Index, search: SearchState, constraints: Constraints
 ) -> None:
     """Go on until all rows have been the base, or effort or room runs out."""
     rows, partitions, is_required = raw(rows), raw(partitions), raw(is_required)
@@ -119,10 +121,13 @@ def _search(
                 start_subsets(rows, search, frame, is_required)
 
 
-class RowSearch:
+class RowSearch(FamilySearch):
     """The intersections whose first row is among `bases`."""
 
-    def __init__(self, problem: Problem, partitions: Partitions, bases: range) -> None:
+    def __init__(
+        self, collector: Collector, constraints: Constraints, problem: Problem, partitions: Partitions, bases: range
+    ) -> None:
+        super().__init__(collector, constraints)
         self._problem, self._partitions = problem, partitions
         self._is_required = np.zeros(problem.item_count, np.int8)
         self._is_required[problem.required] = 1
@@ -150,10 +155,10 @@ class RowSearch:
         state["next_row"], state["stop_row"], state["partition"], state["choices"] = bases.start, bases.stop, -1, -1
 
     @property
-    def finished(self) -> bool:
+    def _exhausted(self) -> bool:
         return not self._state["depth"] and self._state["next_row"] >= self._state["stop_row"]
 
-    def advance(self, constraints: Constraints, effort: int) -> Ints:
+    def _find(self, constraints: Constraints, effort: int) -> Int64s:
         state, search = self._state, self._search_state
         if state["cells_needed"] > state["cells_room"]:
             if state["cells_needed"] > MAX_CELLS:
@@ -177,12 +182,14 @@ class RowSearch:
         state = self._state
         if state["stop_row"] - state["next_row"] > (state["depth"] == 0):
             middle = int(state["next_row"] + state["stop_row"]) // 2
-            other = type(self)(self._problem, self._partitions, range(middle, state["stop_row"]))
+            other = type(self)(
+                self._collector, self._constraints, self._problem, self._partitions, range(middle, state["stop_row"])
+            )
             state["stop_row"] = middle
             return other
         for depth, frame in enumerate(self._search_state.frames[: state["depth"]]):
             if frame["stop"] - frame["next"] > 2 * (depth == state["depth"] - 1) and not self._partitions.candidates:
-                other = type(self)(self._problem, self._partitions, range(0))
+                other = type(self)(self._collector, self._constraints, self._problem, self._partitions, range(0))
                 other._search_state.state[:], other._search_state.frames[:] = (
                     self._search_state.state,
                     self._search_state.frames,
@@ -199,6 +206,10 @@ class RowSearch:
         return float(self._state["stop_row"] - self._state["next_row"]) / self._problem.row_count
 
 
-def row_searches(problem: Problem, partitions: Partitions, threads: int) -> list[RowSearch]:
-    edges = np.unique(np.linspace(0, problem.row_count, threads + 1).astype(np.int64)).tolist()
-    return [RowSearch(problem, partitions, range(first, stop)) for first, stop in pairwise(edges)]
+def intersect_rows(
+    problem: Problem, scheduler: Scheduler, collector: Collector, constraints: Constraints, partitions: Partitions
+) -> None:
+    if problem.row_count:
+        run_searches(
+            scheduler, [RowSearch(collector, constraints, problem, partitions, range(problem.row_count))], collector
+        )

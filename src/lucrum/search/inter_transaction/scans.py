@@ -15,7 +15,7 @@ from lucrum.search.families.collectors import Collector, Limit, TooManyError
 from lucrum.search.families.listers import CandidateLister
 from lucrum.search.huikm import tree_search as huikm
 from lucrum.search.huikm.root import header_order
-from lucrum.search.inter_transaction.row_search import Partitions, row_searches
+from lucrum.search.inter_transaction.row_search import Partitions, intersect_rows
 from lucrum.search.inter_transaction.trimming import trim
 from lucrum.search.problem import Problem
 from lucrum.search.scheduler import Scheduler
@@ -64,7 +64,7 @@ def _find_families(problem: Problem, scheduler: Scheduler, collector: Collector,
     whole = Partitions(
         np.array([0, problem.row_count]), np.array([0]), np.array([constraints.min_support]), candidates=False
     )
-    scheduler.run(row_searches(problem, whole, scheduler.threads), constraints, collector)
+    intersect_rows(problem, scheduler, collector, constraints, whole)
 
 
 def _first_scan(backend: Backend, constraints: Constraints, partitioning: Partitioning) -> ItemsetArrays:
@@ -87,11 +87,7 @@ def _find_candidates(
         # Losses count as 0, so that an itemset outside the candidates stays low whichever rows it is trimmed from.
         problem = problem._replace(rows=problem.rows._replace(utilities=np.maximum(problem.rows.utilities, 0)))
     if problem.row_count:
-        scheduler.run(
-            row_searches(problem, _partition(problem, constraints, partitioning), scheduler.threads),
-            constraints,
-            collector,
-        )
+        intersect_rows(problem, scheduler, collector, constraints, _partition(problem, constraints, partitioning))
 
 
 def _partition(problem: Problem, constraints: Constraints, partitioning: Partitioning) -> Partitions:

@@ -5,7 +5,7 @@ So while some partner holds a subset that is good enough, the search takes the b
 either fixes it or leaves it out. Once no such partner is left, the fixed and the undecided items are a family.
 """
 
-from lucrum.core.arrays import Ints, Rows
+from lucrum.core.arrays import Int8s, Int64s, Rows
 from lucrum.jit.decorators import helper, inlined
 from lucrum.jit.intrinsics import count_bits, lowest_bit
 from lucrum.search.constraints import Constraints, threshold_for
@@ -17,12 +17,12 @@ _NONE, _ALL_HELD = -1, -2
 
 
 @inlined
-def _flip(bits: Ints, place: int) -> None:
+def _flip(bits: Int64s, place: int) -> None:
     bits[place >> 6] ^= 1 << (place & 63)
 
 
 @helper
-def start_subsets(rows: Rows, search: SearchState, frame: Record, is_required: Ints) -> None:
+def start_subsets(rows: Rows, search: SearchState, frame: Record, is_required: Int8s) -> None:
     """Allow all the frame's items, and fix the required ones."""
     state = search.state[0]
     for word in range(state.words):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucrum.core.arrays import Ints, ItemsetArrays, Rows, cut_evenly, offsets_of
+from lucrum.core.arrays import Bools, Int64s, ItemsetArrays, Rows, Uint32s, cut_evenly, offsets_of
 from lucrum.core.rows import filter_rows, join_rows, keep_cells, slice_rows
 from lucrum.core.threads import run_all
 from lucrum.jit.decorators import kernel
@@ -23,12 +23,12 @@ _MOST_STEPS_A_CELL = 256
 class _Holders(NamedTuple):
     """The candidates that hold each item: `candidates[offsets[item]:offsets[item + 1]]`."""
 
-    offsets: Ints
-    candidates: Ints
+    offsets: Int64s
+    candidates: Uint32s
 
 
 @kernel
-def _mark_shared(rows: Rows, holders: _Holders, min_length: int, shared: Ints, kept: Ints) -> None:
+def _mark_shared(rows: Rows, holders: _Holders, min_length: int, shared: Int64s, kept: Bools) -> None:
     """Mark the cells whose item is among `min_length` or more that its row shares with one candidate.
 
     `shared` counts from a floor that rises with each row, so that it never needs clearing.
