@@ -1,41 +1,52 @@
 """Rows that stay on the workers."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
+from operator import attrgetter
 from typing import Self, TypeVar
 
 from distributed import Client, Future
 
 from lucrum.cluster.connection import check_cluster, explained
 from lucrum.cluster.tasks import results, start
-from lucrum.core.arrays import Rows
-from lucrum.core.rows import row_chunks
+from lucrum.core.arrays import Rows, cut_evenly
+from lucrum.core.partition import Partition
 
 Outcome = TypeVar("Outcome")
 
+_LINES_A_TASK = 2**18  # Dask warns of a task that carries more than a few megabytes
+
 
 class DaskRows:
-    """A future of `Rows` for each part. Dask keeps how each was made, and makes it again if its worker dies."""
+    """A future of each `Partition`. Dask keeps how each was made, and makes it again if its worker dies."""
 
-    def __init__(self, client: Client, futures: list[Future], row_count: int) -> None:
-        self.client, self.futures, self.row_count = client, futures, row_count
+    def __init__(self, client: Client, partitions: list[Future], row_count: int) -> None:
+        self.client, self.partitions, self.row_count = client, partitions, row_count
 
     @classmethod
-    def send(cls, client: Client, rows: Rows) -> Self:
+    def send(cls, client: Client, rows: Rows | Partition) -> Self:
         """Spread rows from this process. Scattered data could not be made again, so each chunk is a task."""
         check_cluster(client)
-        return cls(
-            client,
-            [client.submit(partial(Rows, *chunk), pure=False) for chunk in row_chunks(rows)],
-            len(rows.offsets) - 1,
-        )
+        whole = rows if isinstance(rows, Partition) else Partition(rows)
+        spans = cut_evenly(whole.rows.offsets, len(whole.rows.items) // _LINES_A_TASK + 1) or [range(0)]
+        tasks = [client.submit(partial(Partition, *whole.view(span)), pure=False) for span in spans]
+        return cls(client, tasks, whole.row_count)
 
-    def map(self, function: Callable[[Rows], Outcome]) -> Iterator[Outcome]:
+    @cached_property
+    def futures(self) -> list[Future]:
+        """A future of the `Rows` of each partition."""
+        return start(self.client, attrgetter("rows"), self.partitions)
+
+    def map(self, function: Callable[[Partition], Outcome]) -> Iterator[Outcome]:
         check_cluster(self.client)
-        return results(start(self.client, function, self.futures))
+        return results(start(self.client, function, self.partitions))
 
-    def fetch(self) -> Iterator[Rows]:
+    def transform(self, function: Callable[[Partition], Partition], row_count: int) -> Self:
+        check_cluster(self.client)
+        return type(self)(self.client, start(self.client, function, self.partitions), row_count)
+
+    def fetch(self) -> Iterator[Partition]:
         check_cluster(self.client)
         with explained():
-            for future in self.futures:
+            for future in self.partitions:
                 yield future.result()

@@ -16,6 +16,7 @@ from lucrum.cluster.dask_rows import DaskRows
 from lucrum.cluster.tasks import exchange, gathered, start
 from lucrum.core.arrays import Ints, Rows, offsets_of
 from lucrum.core.dataset import Catalog, Dataset, Origin
+from lucrum.core.partition import Partition
 from lucrum.errors import InputError
 from lucrum.io import joining
 from lucrum.io.files.blocks import Part, cut_file, size_of
@@ -84,15 +85,15 @@ def read_tables(client: Client, sources: Sequence[Any], name: str, options: Read
 
 def _spread(client: Client, parts: list[Future], catalog: Catalog, name: str) -> Dataset:
     """One data set of futures of data sets that share their codes and decimals."""
-    rows = start(client, _rows, parts)
+    rows = start(client, _partition, parts)
     heads, counts = zip(*gathered(start(client, _head, parts)), strict=True)
     whole = joining.concatenate(heads)
     origin = replace(whole.origin, name=name)
     return replace(whole, catalog=catalog, origin=origin, distributed=DaskRows(client, rows, sum(counts)))
 
 
-def _rows(part: Dataset) -> Rows:
-    return part.rows
+def _partition(part: Dataset) -> Partition:
+    return part.partition
 
 
 def _head(part: Dataset) -> tuple[Dataset, int]:

@@ -1,27 +1,49 @@
 """What a reader gives: rows of codes and integers, and what it takes to turn them back into names and money."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeVar
 
-import polars as pl
+import numpy as np
 
-from lucrum.core.arrays import Rows
+from lucrum.core.arrays import Int32s, Ints, Rows, offsets_of
+from lucrum.core.partition import Partition, group_totals, join_partitions, of_groups
+from lucrum.core.text import counted
+from lucrum.errors import Message
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Outcome = TypeVar("Outcome")
+
+_MOST_FETCHED_LINES = 2**22  # about 30 MB; a group of this size is mined sooner than a cluster could share it out
 
 
 @dataclass(frozen=True)
 class Catalog:
     """The items, by code. Ids ascend with codes, so that sorting codes sorts ids."""
 
-    ids: pl.Series  # Int64 if all are plain integers, else String in code point order
-    labels: pl.Series | None = None  # String, no nulls: an item without a label shows its id
+    ids: "pl.Series"  # Int64 if all are plain integers, else String in code point order
+    labels: "pl.Series | None" = None  # String, no nulls: an item without a label shows its id
 
     def __len__(self) -> int:
         return len(self.ids)
+
+
+class Note(NamedTuple):
+    """A remark on reading, around a count: `Note("skipped ", "line", " taken for comments")`.
+
+    Without a noun the count is not shown. The texts may be messages.
+    """
+
+    before: str
+    noun: str = ""
+    after: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,16 +58,48 @@ class Origin:
     filtered_lines: int = 0  # left out by `where`
     merged_lines: int = 0  # repeats of an item in a transaction
     rounded: bool = False  # digits past what 64 bits hold were dropped
+    notes: Mapping[Note, int] = field(default_factory=dict)  # anything else that a summary should say
+    filtered_names: frozenset[str] = frozenset()  # the ids and labels on the lines that `where` left out
+
+    def noting(self, note: Note, count: int = 1) -> "Origin":
+        """This origin with `count` more of a note. A count of 0 adds nothing."""
+        return replace(self, notes=Counter(self.notes) + Counter({note: count}))
+
+    def remarks(self) -> list[Message]:
+        """The notes, with their counts."""
+        return [
+            Message(note.before, counted(count, note.noun) if note.noun else "", note.after)
+            for note, count in self.notes.items()
+        ]
+
+
+def join_origins(origins: Sequence[Origin]) -> Origin:
+    """What reading did to all sources together, under the first one's name."""
+    return replace(
+        origins[0],
+        files=tuple(dict.fromkeys(file for origin in origins for file in origin.files)),
+        skipped_lines=sum(origin.skipped_lines for origin in origins),
+        filtered_lines=sum(origin.filtered_lines for origin in origins),
+        merged_lines=sum(origin.merged_lines for origin in origins),
+        rounded=any(origin.rounded for origin in origins),
+        notes=sum((Counter(origin.notes) for origin in origins if origin.notes), Counter[Note]()),
+        filtered_names=frozenset().union(*(origin.filtered_names for origin in origins)),
+    )
 
 
 class DistributedRows(Protocol):
-    """Rows in parts, on a cluster's workers."""
+    """Partitions on a cluster's workers."""
 
     row_count: int
 
-    def map(self, function: Callable[[Rows], Outcome]) -> Iterable[Outcome]: ...
+    def map(self, function: Callable[[Partition], Outcome]) -> Iterable[Outcome]:
+        """`function` on each partition, in any order."""
 
-    def fetch(self) -> Iterator[Rows]: ...
+    def transform(self, function: Callable[[Partition], Partition], row_count: int) -> Self:
+        """The partitions that `function` makes of these, which have `row_count` rows in all."""
+
+    def fetch(self) -> Iterator[Partition]:
+        """The partitions in order, brought to this process one at a time."""
 
 
 @dataclass(frozen=True)
@@ -58,20 +112,85 @@ class Dataset:
     gains: int  # the sum of the positive utilities in `rows`
     losses: int  # the sum of the negative ones, as a positive number
     origin: Origin = field(default_factory=Origin)
-    distributed: DistributedRows | None = None  # if set, `rows` is empty
+    distributed: DistributedRows | None = None  # if set, `rows` and the next four fields are empty
+    # As in `Partition`. If one of the four is None here, it is None in every partition.
+    customers: Int32s | None = None
+    days: Int32s | None = None
+    groups: Int32s | None = None
+    ids: "pl.DataFrame | None" = None
+    customer_ids: "pl.Series | None" = None  # ascending
+    group_names: "pl.Series | None" = None  # ascending; a null, for lines with an empty cell, comes last
 
     @property
     def row_count(self) -> int:
         return self.distributed.row_count if self.distributed else len(self.rows.offsets) - 1
 
+    @property
+    def partition(self) -> Partition:
+        """The rows that are in this process."""
+        return Partition(self.rows, self.customers, self.days, self.groups, self.ids)
+
+    def with_partition(self, partition: Partition, **changes: Any) -> "Dataset":
+        """These names and totals, with other rows in this process."""
+        return replace(self, **{"distributed": None, **partition._asdict(), **changes})
+
+    def map_partitions(self, function: Callable[[Partition], Outcome]) -> Iterable[Outcome]:
+        """`function` on each partition, wherever it is, in any order. It must be possible to pickle."""
+        return self.distributed.map(function) if self.distributed else [function(self.partition)]
+
     def map_rows(self, function: Callable[[Rows], Outcome]) -> Iterable[Outcome]:
-        """`function` on each part of the rows, wherever it is, in any order. It must be possible to pickle."""
-        return self.distributed.map(function) if self.distributed else [function(self.rows)]
+        """Like `map_partitions`, for a function of the rows alone."""
+        return self.map_partitions(partial(_on_rows, function))
 
     def chunks(self) -> Iterator["Dataset"]:
-        """The data in this process, a part at a time. Each has the totals of the whole."""
-        for rows in self.distributed.fetch() if self.distributed else [self.rows]:
-            yield replace(self, rows=rows, distributed=None)
+        """The data in this process, a partition at a time. Each has the totals of the whole."""
+        return map(self.with_partition, self.distributed.fetch() if self.distributed else [self.partition])
+
+    def by_group(self) -> Iterator[tuple[Any, "Dataset"]]:
+        """Each group's name and data, by ascending name. The data has this catalog, its own totals and no groups.
+
+        From a cluster, small groups come to this process, many at a time, and large ones stay there.
+        """
+        assert self.group_names is not None
+        names = self.group_names.to_list()
+        zeros = np.zeros((4, len(names)), np.int64)
+        row_counts, lines, gains, losses = sum(
+            self.map_partitions(partial(group_totals, group_count=len(names))), zeros
+        )
+
+        def group(code: int, partition: Partition, distributed: DistributedRows | None = None) -> tuple[Any, Dataset]:
+            own = {"gains": int(gains[code]), "losses": int(losses[code]), "distributed": distributed}
+            return names[code], self.with_partition(partition, groups=None, group_names=None, **own)
+
+        for span in _fetched_together(lines) if self.distributed else [range(len(names))]:
+            edges, partition = offsets_of(row_counts[span.start : span.stop]).tolist(), self.partition
+            if self.distributed:
+                small = lines[span.start] <= _MOST_FETCHED_LINES
+                chosen = self.distributed.transform(partial(of_groups, span=span, keep_groups=small), edges[-1])
+                if not small:
+                    yield group(span.start, partition, chosen)
+                    continue
+                partition = join_partitions(list(chosen.fetch()))
+            ordered = of_groups(partition, span)
+            yield from (
+                group(code, ordered.view(range(*ends))) for code, ends in zip(span, pairwise(edges), strict=True)
+            )
+
+
+def _on_rows(function: Callable[[Rows], Outcome], partition: Partition) -> Outcome:
+    return function(partition.rows)
+
+
+def _fetched_together(lines: Ints) -> Iterator[range]:
+    """Spans of groups that have few lines together. A large group is alone in its span."""
+    start = size = 0
+    for code, own in enumerate(lines.tolist()):
+        if code > start and size + own > _MOST_FETCHED_LINES:
+            yield range(start, code)
+            start, size = code, 0
+        size += own
+    if len(lines):
+        yield range(start, len(lines))
 
 
 def amount(units: int, decimals: int) -> int | Decimal:

@@ -7,17 +7,16 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
-from lucrum.core.amounts import fitting_decimals, gains_and_losses, narrowed, utility_type
-from lucrum.core.arrays import Ints, Rows, code_type, cut_evenly, offsets_of
-from lucrum.core.dataset import Catalog, Dataset, Origin
+from lucrum.core.amounts import fitting_decimals, gains_and_losses, utility_type
+from lucrum.core.arrays import Int64s, Ints, Rows, code_type, offsets_of
+from lucrum.core.dataset import Catalog, Dataset, Origin, join_origins
+from lucrum.core.rows import merge_repeats
 from lucrum.errors import InputError
 from lucrum.io.headers import squeezed
-from lucrum.io.joining import join_origins, labelled, unite_ids
-from lucrum.io.sales.grouping import merge_repeats, place_runs
+from lucrum.io.joining import labelled, unite_ids
 from lucrum.io.sales.lines import Batch, Lines, PartitionStats, join_ids, partition_stats
 from lucrum.io.values.cells import places_in
-
-_LINES_A_CALL = 1 << 22
+from lucrum.jit.decorators import kernel
 
 
 def assemble(parts: Sequence[Lines], name: str) -> Dataset:
@@ -79,14 +78,14 @@ def build_dataset(batches: Sequence[Batch], catalog: Catalog, decimals: int, ori
     # Repeats are added in place, so the type must hold a row in which every line is the same item.
     largest = max((_largest(batch, decimals) for batch in batches), default=0)
     kind = utility_type(largest * int(lengths.max(initial=0)))
-    rows = Rows(np.zeros_like(ends), np.empty(ends[-1], code_type(len(catalog))), np.empty(ends[-1], kind))
+    rows = Rows(ends, np.empty(ends[-1], code_type(len(catalog))), np.empty(ends[-1], kind))
     cursors = ends[:-1].copy()
     for batch, numbers in zip(batches, owners, strict=True):
         places = np.empty(len(batch.items), np.int64)
-        place_runs(numbers.astype(np.int64), batch.lengths.astype(np.int64), cursors, places)
+        _place_runs(numbers.astype(np.int64), batch.lengths.astype(np.int64), cursors, places)
         rows.items[places] = item_codes(batch, catalog)
         rows.utilities[places] = batch.amounts.at(decimals).cast(pl.Int64).to_numpy()
-    rows = _merged(rows, ends, len(catalog))
+    rows = merge_repeats(rows, len(catalog))
     rounded = any(batch.amounts.rounded or batch.amounts.decimals > decimals for batch in batches)
     origin = replace(origin, merged_lines=int(ends[-1]) - len(rows.items), rounded=rounded)
     return Dataset(rows, catalog, decimals, *gains_and_losses(rows.utilities), origin)
@@ -150,8 +149,13 @@ def item_codes(batch: Batch, catalog: Catalog) -> Ints:
     return codes[batch.items]
 
 
-def _merged(rows: Rows, ends: Ints, item_count: int) -> Rows:
-    latest = np.full(item_count, -1, np.int64)
-    for some in cut_evenly(ends, len(rows.items) // _LINES_A_CALL + 1):
-        merge_repeats(rows, ends, some.start, some.stop, latest)
-    return Rows(rows.offsets, rows.items[: rows.offsets[-1]], narrowed(rows.utilities[: rows.offsets[-1]]))
+@kernel
+def _place_runs(owners: Int64s, lengths: Int64s, cursors: Int64s, places: Int64s) -> None:
+    """Find the place of each line: the next free one in its transaction, which `cursors` holds."""
+    line = 0
+    for run in range(len(owners)):
+        start = cursors[owners[run]]
+        for step in range(lengths[run]):
+            places[line + step] = start + step
+        cursors[owners[run]] += lengths[run]
+        line += lengths[run]
