@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeVar
 import numpy as np
 
 from lucrum.core.arrays import Int32s, Ints, Rows, offsets_of
+from lucrum.core.catalog import Catalog as Catalog
 from lucrum.core.partition import Partition, group_totals, join_partitions, of_groups
 from lucrum.core.text import counted
 from lucrum.errors import Message
@@ -22,17 +23,6 @@ if TYPE_CHECKING:
 Outcome = TypeVar("Outcome")
 
 _MOST_FETCHED_LINES = 2**22  # about 30 MB; a group of this size is mined sooner than a cluster could share it out
-
-
-@dataclass(frozen=True)
-class Catalog:
-    """The items, by code. Ids ascend with codes, so that sorting codes sorts ids."""
-
-    ids: "pl.Series"  # Int64 if all are plain integers, else String in code point order
-    labels: "pl.Series | None" = None  # String, no nulls: an item without a label shows its id
-
-    def __len__(self) -> int:
-        return len(self.ids)
 
 
 class Note(NamedTuple):
