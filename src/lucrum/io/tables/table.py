@@ -1,8 +1,9 @@
 """A table that is read a chunk at a time, and knows where each row stood."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
@@ -17,6 +18,12 @@ CHUNK_CELLS = 3 << 19
 _HEADER_ROWS = 3  # how far below a likely header a better one may be
 HEAD_ROWS = 50
 """A header is looked for in this many rows."""
+
+TRUE_NUMBER = "\u2009\u2009"
+"""Ends a cell of a text column that was a number with decimals, in a workbook or JSON. Its mark is then a point.
+
+These are blanks, so they survive filters and joins, and go when ids and names are stripped.
+"""
 
 
 @dataclass(frozen=True)
@@ -35,7 +42,7 @@ class Chunk:
     def quote(self, row: int, column: str) -> str:
         """A cell, for a message."""
         heading = self.heading(row) if self.heading else column
-        return f"{str(self.cells[column][row])[:60]!r} in column {heading.strip()!r}"
+        return f"{str(self.cells[column][row]).removesuffix(TRUE_NUMBER)[:60]!r} in column {heading.strip()!r}"
 
     def keep(self, wanted: pl.Series) -> "Chunk":
         """The rows that a mask without nulls asks for."""
@@ -53,6 +60,15 @@ class Table:
     chunks: Callable[[Sequence[str]], Iterator[Chunk]]
     points_expected: bool = True  # False where a decimal comma is as likely as a point
     index: Sequence[str] = ()  # the columns that were a pandas index
+    files: tuple[Path, ...] = ()
+    verbatim: bool = False  # it has the shape of lucrum's own export, in which no row is a total
+    merged: Mapping[str, str] = field(default_factory=dict)  # by column, where a merged cell was copied down it
+
+    def check_amounts(self, columns: Iterable[str]) -> None:
+        """Refuse to take amounts from merged cells: one may hold for each of its rows, or for all together."""
+        for column in filter(self.merged.__contains__, columns):
+            problem = f"column {column.strip()!r} has merged cells; unmerge them, and give each line its own number"
+            raise InputError(f"{self.source}, {self.merged[column]}: {problem}")
 
 
 class Share(NamedTuple):
