@@ -1,103 +1,51 @@
-"""The decorators that compile kernels, and the cache that keeps them for later processes.
+"""The decorators of compiled code. Kernels cannot allocate, so callers pass every array in."""
 
-Kernels run without Numba's runtime, so they cannot allocate and count no references: callers pass every array in.
-"""
-
-import hashlib
-import os
-import sys
-import tempfile
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
-from typing import Any, TypeVar, cast
-
-import numba
-import platformdirs
-from numba.core import event
+from functools import wraps
+from typing import Any, Literal, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_HERE = Path(__file__).parent
-_PROCESS = os.urandom(6).hex()
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
+ROLES: dict[Callable[..., Any], Literal["kernel", "helper", "inlined", "instruction"]] = {}
+"""Each decorated function of the modules that are imported."""
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls. It releases the GIL, and is cached on disk.
+    """A function that Python calls. Its annotations declare its argument types, and it releases the GIL."""
+    ROLES[function] = "kernel"
+    loaded: Callable[[tuple[Any, ...]], Any] | None = None
 
-    It may call helpers from its own subpackage of lucrum and from this one: only those are part of the cache's key.
-    """
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    folder = _cache_folder(function.__module__.split(".")[1])
-    if folder is not None:
-        # Numba reads this setting once, here. It is put back for the program's other users of Numba.
-        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        try:
-            compiled.enable_caching()
-        finally:
-            numba.config.CACHE_DIR = theirs
-        # Numba numbers a kernel's files without a lock. Two processes compiling it for different types could take the
-        # same number, and each would load the other's code from then on.
-        compiled._cache._cache_file._data_name_pattern += f".{_PROCESS}"
-    return cast(Function, compiled)
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal loaded
+        if loaded is None:
+            from lucrum.jit.loading import Kernel  # llvmlite is slow to import
+
+            loaded = Kernel(function)
+        return loaded(arguments)
+
+    return cast(Function, call)
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that only kernels call. Python cannot."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    """A function that only compiled code calls."""
+    ROLES[function] = "helper"
+    return function
 
 
 def inlined(function: Function) -> Function:
-    """Compile a helper into each of its callers: for the steps of a hot loop."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    """A helper that is compiled into each of its callers: for the steps of a hot loop."""
+    ROLES[function] = "inlined"
+    return function
 
 
-@cache
-def _cache_folder(subpackage: str) -> Path | None:
-    """A writable folder for the kernels of one subpackage, or None to run uncached.
-
-    Numba's own key misses edits to a callee in another file, and compile settings, so both go into the name.
-    """
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for source in sorted(
-        {_HERE.with_name("core") / "arrays.py", *_HERE.glob("*.py"), *_HERE.with_name(subpackage).rglob("*.py")}
-    ):
-        digest.update(source.read_bytes())
-    home = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("lucrum"))
-    folder = home / f"{subpackage}-{digest.hexdigest()[:16]}"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return None
-    return folder
-
-
-@cache
-def _announce_compiling() -> None:
-    cached = _cache_folder("search") is not None
-    outlook = "later runs reuse the code" if cached else "set NUMBA_CACHE_DIR to a writable folder to do this only once"
-    print(f"lucrum: compiling for this machine, which takes up to half a minute; {outlook}", file=sys.stderr)
-
-
-class _CompileListener(event.Listener):  # type: ignore[misc]
-    """Numba compiles one function at a time, and its callees within it."""
-
-    depth = 0
-
-    def on_start(self, started: Any) -> None:
-        self.depth += 1
-        if started.data["dispatcher"].py_func.__module__.startswith("lucrum."):
-            _announce_compiling()
-
-    def on_end(self, _ended: Any) -> None:
-        self.depth -= 1
-
-
-_listener = _CompileListener()
-event.register("numba:compile", _listener)
+def instruction(define: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper written in LLVM: `define` gets the argument types, and gives a signature and a code generator."""
+    ROLES[define] = "instruction"
+    return define
 
 
 def is_compiling() -> bool:
-    return _listener.depth > 0
+    from lucrum.jit.loading import _lock
+
+    return _lock.locked()

@@ -4,96 +4,74 @@ Those loops run a few times each, too few for the loop vectoriser's checks and r
 operations into whichever vector instructions the machine has.
 """
 
-from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
-from numba.core import cgutils, types
-from numba.extending import models, register_model
-
-from lucrum.jit.intrinsics import element_address, instruction
+from lucrum.jit.decorators import instruction
+from lucrum.jit.intrinsics import ll
 
 LANES = 4
-_WORD, _INDEX = ir.IntType(64), ir.IntType(32)
-_VECTOR = ir.VectorType(_WORD, LANES)
-
-
-class _LanesType(types.Type):  # type: ignore[misc]
-    pass
-
-
-_lanes = _LanesType("Lanes")
-
-
-class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
-
-
-register_model(_LanesType)(_LanesModel)
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
-    return builder.bitcast(element_address(context, builder, kind, array, index, _WORD(LANES)), _VECTOR.as_pointer())
+    return builder.bitcast(ll.element_address(context, builder, kind, array, index, LANES), ll.VECTOR.as_pointer())
 
 
 def _repeat(builder: Any, word: Any) -> Any:
-    first = builder.insert_element(_VECTOR(ir.Undefined), word, _INDEX(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)([0] * LANES))
+    first = builder.insert_element(ll.VECTOR(ll.ir.Undefined), word, ll.INDEX(0))
+    return builder.shuffle_vector(first, first, ll.ir.VectorType(ll.INDEX, LANES)([0] * LANES))
 
 
-def _call(builder: Any, name: str, result: Any, values: Any) -> Any:
-    shape = ir.FunctionType(result, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.v{LANES}i64"), values)
+def _intrinsic(name: str, result: Any) -> Any:
+    return lambda _context, builder, values: ll.call(builder, f"{name}.v{LANES}i64", result, values)
 
 
 @instruction
-def load(_typing: Any, array: Any, index: Any) -> Any:
-    return _lanes(array, types.int64), lambda context, builder, _signature, values: builder.load(
+def load(array: Any, index: Any) -> Any:
+    return ll.lanes(array, ll.int64), lambda context, builder, values: builder.load(
         _address(context, builder, array, *values), align=8
     )
 
 
 @instruction
-def store(_typing: Any, array: Any, index: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> None:
+def store(array: Any, index: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, array, *values[:2]), align=8)
 
-    return types.void(array, types.int64, _lanes), emit
+    return ll.types.void(array, ll.int64, ll.lanes), emit
 
 
 @instruction
-def repeat(_typing: Any, word: Any) -> Any:
-    return _lanes(types.int64), lambda _context, builder, _signature, values: _repeat(builder, values[0])
+def repeat(word: Any) -> Any:
+    return ll.lanes(ll.int64), lambda _context, builder, values: _repeat(builder, values[0])
 
 
 @instruction
-def where(_typing: Any, bits: Any, lanes: Any) -> Any:
+def where(bits: Any, lanes: Any) -> Any:
     """The lanes whose bit is set among the lowest of `bits`, and 0 in the others."""
 
-    def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        own = _VECTOR([1 << lane for lane in range(LANES)])
+    def emit(_context: Any, builder: Any, values: Any) -> Any:
+        own = ll.VECTOR([1 << lane for lane in range(LANES)])
         chosen = builder.icmp_signed("==", builder.and_(_repeat(builder, values[0]), own), own)
-        return builder.select(chosen, values[1], _VECTOR(None))
+        return builder.select(chosen, values[1], ll.VECTOR(None))
 
-    return _lanes(types.int64, _lanes), emit
-
-
-def _between_lanes(emit: Callable[[Any, Any], Any]) -> Callable[..., Any]:
-    def define(_typing: Any, left: Any, right: Any) -> Any:
-        return _lanes(_lanes, _lanes), lambda _context, builder, _signature, values: emit(builder, values)
-
-    return instruction(define)
+    return ll.lanes(ll.int64, ll.lanes), emit
 
 
-def _across_lanes(name: str) -> Callable[..., Any]:
-    def define(_typing: Any, lanes: Any) -> Any:
-        return types.int64(_lanes), lambda _context, builder, _signature, values: _call(builder, name, _WORD, values)
-
-    return instruction(define)
+@instruction
+def add(left: Any, right: Any) -> Any:
+    return ll.lanes(ll.lanes, ll.lanes), lambda _context, builder, values: builder.add(*values)
 
 
-add = _between_lanes(lambda builder, values: builder.add(*values))
-larger = _between_lanes(lambda builder, values: _call(builder, "smax", _VECTOR, values))
-total = _across_lanes("vector.reduce.add")
-largest = _across_lanes("vector.reduce.smax")
+@instruction
+def larger(left: Any, right: Any) -> Any:
+    return ll.lanes(ll.lanes, ll.lanes), _intrinsic("smax", ll.VECTOR)
+
+
+@instruction
+def total(lanes: Any) -> Any:
+    return ll.int64(ll.lanes), _intrinsic("vector.reduce.add", ll.WORD)
+
+
+@instruction
+def largest(lanes: Any) -> Any:
+    return ll.int64(ll.lanes), _intrinsic("vector.reduce.smax", ll.WORD)

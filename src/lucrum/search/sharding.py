@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucrum.core.arrays import Ints, Rows, offsets_of
+from lucrum.core.arrays import Int64s, Ints, Rows, offsets_of
 from lucrum.core.rows import slice_rows
 from lucrum.jit.decorators import kernel
 from lucrum.jit.intrinsics import raw
@@ -52,16 +52,16 @@ def cut_ranks(order: Ints, supports: Ints, row_count: int, whole_rows: bool, cou
 class _Cursors(NamedTuple):
     """For each shard: where its next row and its next cell go in the target."""
 
-    rows: Ints
-    cells: Ints
+    rows: Int64s
+    cells: Int64s
 
 
 @kernel
 def _deal(
     tree: Tree,
     end: int,
-    shard_of: Ints,
-    codes: Ints,
+    shard_of: Int64s,
+    codes: Int64s,
     required: int,
     constraints: Constraints,
     cursors: _Cursors,

@@ -1,0 +1,143 @@
+"""Having child processes compile the kernels that are missing, on all cores."""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+from lucrum.core.threads import all_cores
+from lucrum.jit.objects import Target, cache_folder, find_object, save_object
+
+Objects = dict[str, bytes]
+"""Machine code by `object_name`."""
+
+_PACKAGE = Path(__file__).parents[1]
+_MOST_CHILDREN = 8  # each takes 300 MB, and the largest kernel sets the time in any case
+_unsaved: Objects = {}  # where the cache cannot be written
+
+
+class CompileError(RuntimeError):
+    """A fault in a kernel's source, or in the installation."""
+
+
+def build_missing(function: Callable[..., Any], name: str, target: Target) -> bytes:
+    """Compile all kernels that the package and the cache lack, and give the object of this name."""
+    folder = cache_folder()
+    with _locked(folder) as is_writable:
+        if code := _unsaved.get(name) or find_object(name):  # another process may have made it meanwhile
+            return code
+        outlook = "once" if is_writable else "again in each run, unless NUMBA_CACHE_DIR names a writable folder"
+        for objects in compile_kernels([target], f"lucrum: compiling for this machine, {outlook}", function):
+            for other, code in objects.items():
+                try:
+                    save_object(folder, other, code)
+                except OSError:
+                    _unsaved[other] = code
+    if code := _unsaved.get(name) or find_object(name):
+        return code
+    raise CompileError(f"the source of {function.__name__} changed after it was imported; start Python again")
+
+
+def compile_kernels(targets: Sequence[Target], heading: str, needed: Callable[..., Any] | None) -> Iterator[Objects]:
+    """The objects of each kernel as it is done: of all, or if one is `needed`, of those that are missing."""
+    modules = sorted({*_kernel_modules(), *([needed.__module__] if needed else [])})
+    with ExitStack() as cleanup:
+        count = min(all_cores(), _MOST_CHILDREN)
+        pool = cleanup.enter_context(ThreadPoolExecutor(count))
+        show = cleanup.enter_context(_progress_line(heading))
+        children = [cleanup.enter_context(_child(targets[0].checked)) for _ in range(count)]
+        [weights, *_] = pool.map(lambda child: _ask(child, (modules, targets, needed is not None)), children)
+        idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
+        for child in children:
+            idle.put(child)
+
+        def compile_one(kernel: str) -> Objects:
+            child = idle.get()
+            try:
+                objects: Objects = _ask(child, kernel)
+                return objects
+            finally:
+                idle.put(child)
+
+        heaviest_first = sorted(weights, key=weights.get, reverse=True)
+        running, done = {pool.submit(compile_one, kernel): kernel for kernel in heaviest_first}, 0
+        for future in as_completed(running):
+            yield future.result()
+            done += weights[running[future]]
+            show(done / sum(weights.values()))
+
+
+def _kernel_modules() -> Iterator[str]:
+    for path in _PACKAGE.rglob("*.py"):
+        if b"\n@kernel" in path.read_bytes():
+            yield ".".join(path.relative_to(_PACKAGE.parent).with_suffix("").parts)
+
+
+@contextmanager
+def _child(checked: bool) -> Iterator[subprocess.Popen[bytes]]:
+    """A compiler that imports what this process does. It ends with its input, so it cannot outlive this process."""
+    settings = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
+    # Numba would optimise each helper for this processor. `compiler` does it once, for the whole kernel and its target.
+    settings |= {"NUMBA_OPT": "0", "NUMBA_BOUNDSCHECK": str(int(checked))}
+    settings["PYTHONPATH"] = os.pathsep.join([str(_PACKAGE.parent), *map(str, filter(None, sys.path))])
+    command = [sys.executable, "-P", "-m", "lucrum.jit.compiler"]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=settings) as child:
+        try:
+            yield child
+        finally:
+            child.kill()
+
+
+def _ask(child: subprocess.Popen[bytes], request: object) -> Any:
+    assert child.stdin
+    assert child.stdout
+    try:
+        pickle.dump(request, child.stdin)
+        child.stdin.flush()
+        answer = pickle.load(child.stdout)
+    except (OSError, EOFError, pickle.UnpicklingError):
+        raise CompileError(f"the compiler ended with status {child.wait()}") from None
+    if isinstance(answer, str):
+        raise CompileError(answer)
+    return answer
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[bool]:
+    """Whether the folder can be written. Other processes wait, to use what this one compiles."""
+    with ExitStack() as cleanup:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            lock = cleanup.enter_context((folder / "lock").open("ab"))
+        except OSError:
+            lock = None
+        if lock and sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):  # without a lock the work is only done twice
+                fcntl.flock(lock, fcntl.LOCK_EX)
+        yield lock is not None
+
+
+@contextmanager
+def _progress_line(heading: str) -> Iterator[Callable[[float], None]]:
+    """A function to tell the share done. A terminal's line counts up and is then erased; a log gets the heading."""
+    on_terminal = sys.stderr is not None and sys.stderr.isatty()
+
+    def write(text: str) -> None:
+        if sys.stderr is not None:
+            with suppress(OSError):
+                print(text, end="", file=sys.stderr, flush=True)
+
+    write(f"{heading}: 0%" if on_terminal else f"{heading}\n")
+    try:
+        yield lambda share: write(f"\r{heading}: {share:.0%}" * on_terminal)
+    finally:
+        write("\r\x1b[K" * on_terminal)
