@@ -3,17 +3,19 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
+
+from lucrum.core.machine import cpu_quota
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 
 def all_cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many cores this process may use: those that it can run on, or its container's quota if that is less."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, cpu_quota() or cores)
 
 
 def stream(work: Callable[[Task], Outcome], tasks: Iterable[Task], threads: int) -> Iterator[Outcome]:
@@ -26,6 +28,8 @@ def stream(work: Callable[[Task], Outcome], tasks: Iterable[Task], threads: int)
     if threads == 1 or len(first) < 2:
         yield from map(work, chain(first, remaining))
         return
+    from concurrent.futures import Future, ThreadPoolExecutor  # it imports logging, which a small job can do without
+
     pool = ThreadPoolExecutor(threads, thread_name_prefix="lucrum")
     running: deque[Future[Outcome]] = deque()
     try:

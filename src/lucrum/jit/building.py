@@ -82,9 +82,8 @@ def _kernel_modules() -> Iterator[str]:
 @contextmanager
 def _child(checked: bool) -> Iterator[subprocess.Popen[bytes]]:
     """A compiler that imports what this process does. It ends with its input, so it cannot outlive this process."""
-    settings = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     # Numba would optimise each helper for this processor. `compiler` does it once, for the whole kernel and its target.
-    settings |= {"NUMBA_OPT": "0", "NUMBA_BOUNDSCHECK": str(int(checked))}
+    settings = os.environ | {"NUMBA_OPT": "0", "NUMBA_BOUNDSCHECK": str(int(checked)), "NUMBA_DISABLE_JIT": "0"}
     settings["PYTHONPATH"] = os.pathsep.join([str(_PACKAGE.parent), *map(str, filter(None, sys.path))])
     command = [sys.executable, "-P", "-m", "lucrum.jit.compiler"]
     pipe = subprocess.PIPE
