@@ -18,7 +18,7 @@ from lucrum.io.tables.table import Chunk, Table
 from lucrum.io.values.cells import TOTAL, check_ids, distinct, read_ids, says
 from lucrum.io.values.expressions import Evaluator, times_margin
 from lucrum.io.values.notation import Notation
-from lucrum.io.values.numbers import Amounts, without_residue
+from lucrum.io.values.numbers import Amounts
 from lucrum.io.values.sql import Statement
 
 # Within an order, a bare "Total" may well be a brand.
@@ -113,7 +113,7 @@ class _Reader:
         if self.utility is not None:
             return self._evaluated(self.utility, chunk, price_rows, evaluator)
         if self.roles.utility is not None:
-            return _utilities(chunk, self.roles.utility, evaluator.notation)
+            return _required(chunk, [self.roles.utility], evaluator.notation)[0]
         ones = Amounts(pl.ones(chunk.cells.height, pl.Int16, eager=True), 0)
         quantities, *margin = _required(chunk, self.numbers, evaluator.notation) or [ones]
         return self.prices.value(quantities, price_rows) if self.prices else times_margin(quantities, *margin)
@@ -126,13 +126,6 @@ class _Reader:
             remedy = "look for an empty cell or a division by zero, or use COALESCE"
             raise chunk.error(amounts.units.is_null().arg_true()[0], f"`utility` gives no number; {remedy}")
         return amounts
-
-
-def _utilities(chunk: Chunk, column: str, notation: Notation) -> Amounts:
-    cleared = without_residue(chunk.cells[column]) if chunk.cells[column].dtype == pl.Float64 else None
-    if cleared is None:
-        return _required(chunk, [column], notation)[0]
-    return _required(replace(chunk, cells=cleared.to_frame()), [column], notation)[0]._replace(rounded=True)
 
 
 def _required(chunk: Chunk, columns: list[str], notation: Notation) -> list[Amounts]:

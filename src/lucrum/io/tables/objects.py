@@ -2,13 +2,17 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from decimal import Decimal
+from decimal import MAX_PREC, Context, Decimal
 from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import polars as pl
+
+from lucrum.core.amounts import NOISY_DIGITS, RESIDUE_DECIMALS
+from lucrum.io.tables.table import TRUE_NUMBER
+from lucrum.io.values.numbers import MAX_DIGITS
 
 
 def id_column(ids: Sequence[Any]) -> pl.Series:
@@ -37,17 +41,25 @@ def _text(value: Any) -> str | None:
     """Text that reads back as the value; None for what can be neither an id nor a number."""
     if isinstance(value, Integral):
         return str(Decimal(int(value)))  # str() of an int has a limit on its length
-    if isinstance(value, Decimal) and value.is_finite():
-        # Without a point, so that its digits are never taken for float noise.
-        sign, digits, exponent = value.as_tuple()
-        return f"{'-' * sign}{''.join(map(str, digits))}{f'e{exponent}' if exponent else ''}"
+    if isinstance(value, Decimal):
+        return _decimal_text(value) if value.is_finite() else None
     if isinstance(value, Real):
-        return None if value != value else _float_text(str(float(value) if isinstance(value, Fraction) else value))
+        return None if value != value else _marked(str(float(value) if isinstance(value, Fraction) else value))
     if value is None or (isinstance(value, Collection) and not isinstance(value, str)):
         return None
     return str(value).encode(errors="replace").decode()
 
 
-def _float_text(text: str) -> str:
-    """7.0 is item 7. A long float keeps its point, and with it the rule for noise."""
-    return text.removesuffix(".0") if len(text) < 17 else text
+def _decimal_text(value: Decimal) -> str:
+    """A long or tiny one is written as no float would be, so that it is never taken for noise or residue."""
+    value = value.normalize(Context(prec=MAX_PREC))
+    sign, digits, exponent = value.as_tuple()
+    if -RESIDUE_DECIMALS <= value.adjusted() < MAX_DIGITS and (len(digits) < NOISY_DIGITS or int(exponent) >= 0):
+        return _marked(f"{value:f}")
+    return f"{'-' * sign}{''.join(map(str, digits))}0e{int(exponent) - 1}"
+
+
+def _marked(number: str) -> str:
+    """7.0 is item 7, and 1.234 is not a thousand and more, whatever the decimal mark of the text beside it."""
+    number = number.removesuffix(".0")
+    return number + TRUE_NUMBER if "." in number else number

@@ -34,6 +34,10 @@ def as_text(chunk: Chunk, column: str) -> pl.Series:
 def read_ids(chunk: Chunk, column: str) -> pl.Series:
     """A column of ids as Int64, or else as text without padding. An empty cell gives a null."""
     cells = chunk.cells[column]
+    if cells.dtype.is_decimal():  # as databases export their NUMBER columns: 7.0000000000 is 7
+        text = cells.cast(pl.String).str.replace(r"\.0*$|(\.[0-9]*[1-9])0+$", "${1}")
+        integers = text.cast(pl.Int64, strict=False)
+        return integers if integers.null_count() == text.null_count() else text
     if cells.dtype.is_float():
         # Spreadsheets and pandas turn integers into floats, which hold them exactly only so far.
         cells = cells.fill_nan(None)

@@ -4,22 +4,21 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from lucrum.core.arrays import Ints
-from lucrum.errors import InputError
-from lucrum.io.tables.table import Chunk
+from lucrum.core.arrays import MAX_TOTAL
+from lucrum.errors import InputError, Message, Option
+from lucrum.io.tables.table import TRUE_NUMBER, Chunk
 from lucrum.io.values.cells import as_text, distinct
-from lucrum.io.values.numbers import MAX_WHOLE_DIGITS, Amounts, from_numbers, from_plain_text
+from lucrum.io.values.currencies import CURRENCY, currency_of
+from lucrum.io.values.numbers import Amounts, from_numbers, from_plain_text
 
-NOT_A_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-")
-"""What exports put in the place of a missing number or date, in lower case."""
+NOT_A_VALUE = ("", "na", "n/a", "nan", "null", "none", "\\n", "-")
+"""What exports put in the place of a missing number or date, in lower case. A spreadsheet's #N/A is an error."""
 
-_CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|kr\\.?|zł|Kč|Ft"
-_CURRENCY = rf"(?:[A-Z]{{0,2}}\p{{Sc}}|{_CODES})"
 _REWRITES = (
     ("[\u2212\u2013]", "-"),
-    (rf"^(?:{_CURRENCY}\s*-|-\s*{_CURRENCY})$", "0"),  # how Excel's accounting format shows it
-    (rf"^([-+(]?)\s*{_CURRENCY}\s*", "${1}"),
-    (rf"\s*{_CURRENCY}([-)]?)$", "${1}"),
+    (rf"^(?:{CURRENCY}\s*-|-\s*{CURRENCY})$", "0"),  # how Excel's accounting format shows it
+    (rf"^([-+(]?)\s*{CURRENCY}\s*", "${1}"),
+    (rf"\s*{CURRENCY}([-)]?)$", "${1}"),
     (r"^\(\s*(.*?)\s*\)$", "-${1}"),
     (r"^(.+?)\s*-$", "-${1}"),
     (r"^-\s+", "-"),
@@ -49,30 +48,33 @@ class Notation:
         return replace(self, marks=dict(self.marks))
 
     def read(self, chunk: Chunk, columns: list[str], summed: bool = True) -> dict[str, Amounts]:
-        """The numbers in these columns, with a null for an empty cell. Any other cell is an error."""
-        amounts, texts = {}, {}
+        """The numbers in these columns, with a null for an empty cell. Any other cell is an error.
+
+        Numbers that are to be `summed` must be in one currency.
+        """
+        amounts, texts, currencies = {}, {}, {}
         for column in columns:
             cells = chunk.cells[column]
             if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
-                amounts[column] = from_numbers(cells)
-            else:
-                values, codes = distinct(as_text(chunk, column).fill_null(""))
-                is_plain = _is_plain(values)
-                if summed and not is_plain:
-                    _refuse_currencies(chunk, column, values, codes)
-                texts[column] = (values if is_plain else _tidied(values)), codes, is_plain
-                self._learn(column, texts[column][0])
-        for column, (values, codes, is_plain) in texts.items():
+                amounts[column], currencies[column] = from_numbers(cells), currency_of(chunk, column)
+                continue
+            values, codes = distinct(as_text(chunk, column).fill_null(""))
+            is_number = values.str.ends_with(TRUE_NUMBER)
+            numbers, values = values.set(~is_number, None).str.strip_chars(), values.set(is_number, "")
+            is_plain = _is_plain(values)
+            currencies[column] = currency_of(chunk, column, (values, codes) if summed and not is_plain else None)
+            texts[column] = (values if is_plain else _tidied(values)), numbers, codes, is_plain
+            self._learn(column, texts[column][0])
+        for column, (values, numbers, codes, is_plain) in texts.items():
             mark = self._mark(column, values)
             if mark is None:
                 raise self._two_ways(chunk, column, int(values.str.contains(_TWO_WAYS).gather(codes).arg_max() or 0))
-            amounts[column] = from_plain_text(values if is_plain and mark == "." else _plain(values, mark)).gather(
-                codes
-            )
-        for column, numbers in amounts.items():
-            if numbers.units.null_count() > chunk.cells[column].null_count():
-                self._refuse_unreadable(chunk, column, numbers)
-        return amounts
+            plain = values if is_plain and mark == "." else _plain(values, mark)
+            amounts[column] = from_plain_text(numbers.fill_null(plain)).gather(codes)
+        for column, read in amounts.items():
+            if read.units.null_count() > chunk.cells[column].null_count():
+                self._refuse_unreadable(chunk, column, read)
+        return {column: amounts[column]._replace(currency=currencies[column]) for column in columns}
 
     def _learn(self, column: str, values: pl.Series) -> None:
         """Note the mark that a column's values show, if they show one."""
@@ -86,7 +88,6 @@ class Notation:
         """A column's own mark, or else the one that the other columns agree on. None if it matters and is open."""
         shown = set(self.marks.values())
         mark = self.given or self.marks.get(column) or (shown.pop() if len(shown) == 1 else None)
-        # In a sheet, true numbers can stand among text with decimal commas, and they come with points.
         if mark is not None and (self.given or mark == "." or not self.points_expected):
             return mark
         doubtful = values.filter(values.str.contains(_TWO_WAYS))
@@ -97,43 +98,39 @@ class Notation:
         return self.marks.setdefault(column, ".") if self.points_expected and _is_plain(doubtful) else None
 
     def _two_ways(self, chunk: Chunk, column: str, row: int) -> InputError:
-        remedy = 'name the decimal mark with `decimal="."` or `decimal=","`'
-        return chunk.error(row, f"{chunk.quote(row, column)} may have decimals or thousands; {remedy}")
+        remedy = Message("name the decimal mark with ", Option("decimal", "."), " or ", Option("decimal", ","))
+        return chunk.error(row, Message(f"{chunk.quote(row, column)} may have decimals or thousands; ", remedy))
 
     def _refuse_unreadable(self, chunk: Chunk, column: str, numbers: Amounts) -> None:
-        text = as_text(chunk, column).str.strip_chars()
-        unreadable = numbers.units.is_null() & ~text.str.to_lowercase().is_in(NOT_A_VALUE).fill_null(True)
+        text = as_text(chunk, column)
+        unreadable = numbers.units.is_null() & ~is_missing(text)
         if not unreadable.any():
             return
         row = unreadable.arg_true()[0]
-        cell, mark = text.slice(row, 1), self.given or self.marks.get(column, ".")
-        remedy = (
-            "if it is the row's id, name the column in `transaction`"
-            if chunk.heading
-            else "leave the line out with `where`"
-        )
-        problem, has_digits = f"is not a number; correct it, or {remedy}", cell.str.contains("[0-9]")[0]
-        if has_digits and abs(cell.cast(pl.Float64, strict=False)[0] or 0) >= 10**MAX_WHOLE_DIGITS:
-            problem = "is past what 64 bits hold; use a larger unit"
-        elif has_digits and cell.str.contains(_written_with(_OTHER[mark]))[0]:
-            problem = f"does not fit the decimal mark {mark!r}; correct it, or name the mark with `decimal`"
-        raise chunk.error(row, f"{chunk.quote(row, column)} {problem}")
+        cell, mark = text.slice(row, 1).str.strip_chars(), self.given or self.marks.get(column, ".")
+        remedy = Message("leave the line out with ", Option("where"))
+        if chunk.heading:
+            remedy = Message("if it is the row's id, name the column in ", Option("transaction"))
+        problem, has_digits = Message("is not a number; correct it, or ", remedy), cell.str.contains("[0-9]")[0]
+        if cell.str.contains(r"^#[A-Z].*[!?A]$")[0]:
+            problem = Message("is a spreadsheet's error; correct its formula, or ", remedy)
+        elif has_digits and abs(cell.cast(pl.Float64, strict=False)[0] or 0) > MAX_TOTAL:
+            problem = Message("is past what 64 bits hold; use a larger unit")
+        elif has_digits and _tidied(cell).str.contains(_written_with(_OTHER[mark]))[0]:
+            problem = Message(
+                f"does not fit the decimal mark {mark!r}; correct it, or name it with ", Option("decimal")
+            )
+        raise chunk.error(row, Message(f"{chunk.quote(row, column)} ", problem))
+
+
+def is_missing(text: pl.Series) -> pl.Series:
+    """Which cells are empty, or say that their number or date is missing."""
+    return text.str.strip_chars().str.to_lowercase().is_in(NOT_A_VALUE).fill_null(True)
 
 
 def _is_plain(values: pl.Series) -> bool:
-    """Whether these values, each there once, are all numbers such as -12.5, but for an empty one."""
-    unread = values.cast(pl.Float64, strict=False).null_count()
-    return unread == 0 or (unread == 1 and "" in values)
-
-
-def _refuse_currencies(chunk: Chunk, column: str, values: pl.Series, codes: Ints) -> None:
-    """Dollars and euros have no sum."""
-    signs = values.str.extract(r"(\p{Sc})")
-    if signs.drop_nulls().n_unique() > 1:
-        signs = signs.gather(codes)
-        first = signs.drop_nulls()[0]
-        row, remedy = (signs != first).arg_true()[0], "convert the amounts, or keep one currency with `where`"
-        raise chunk.error(row, f"{chunk.quote(row, column)} stands among amounts in {first}; {remedy}")
+    """Whether these are all numbers such as -12.5, or empty."""
+    return bool((values.cast(pl.Float64, strict=False).is_not_null() | (values == "")).all())
 
 
 def _tidied(values: pl.Series) -> pl.Series:
