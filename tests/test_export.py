@@ -64,7 +64,7 @@ def test_names_stay_text_and_utilities_numbers(tmp_path):
     ],
 )
 def test_what_cannot_be_written_is_refused_and_leaves_nothing(name, rows, message, tmp_path, monkeypatch):
-    monkeypatch.setattr("lucrum.io.writers.sales_lines.SHEET_ROWS", 5)
+    monkeypatch.setattr("lucrum.io.writers.xlsx.SHEET_ROWS", 5)
     with pytest.raises(lucrum.OutputError, match=message):
         export([dataset_of(rows)], tmp_path / name)
     assert not list(tmp_path.iterdir())

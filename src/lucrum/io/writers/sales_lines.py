@@ -6,13 +6,14 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
+from lucrum.core.amounts import NOISY_DIGITS
 from lucrum.core.dataset import Dataset
 from lucrum.core.threads import all_cores, stream
-from lucrum.errors import OutputError
+from lucrum.io.values.numbers import exact_text
 from lucrum.io.writers.columns import amounts, runs_of
 from lucrum.io.writers.names import as_json
 from lucrum.io.writers.sinks import csv_bytes, write_frames
-from lucrum.io.writers.xlsx import CELL_LENGTH, NUMBER_DIGITS, SHEET_ROWS, workbook
+from lucrum.io.writers.xlsx import Sheet, check_size, write_workbook
 
 
 def write_csv(first: Dataset, chunks: Iterable[Dataset], target: BinaryIO, separator: str = ",") -> None:
@@ -21,7 +22,7 @@ def write_csv(first: Dataset, chunks: Iterable[Dataset], target: BinaryIO, separ
     def defused(names: pl.Series) -> pl.Series:
         return names.str.replace(r"^[=+\-@\t\r]", " $0") if names.dtype == pl.String else names
 
-    for index, frame in enumerate(_frames(first, chunks, defused)):
+    for index, frame in enumerate(map(_as_text, _frames(first, chunks, defused))):
         target.write(csv_bytes(frame, include_header=not index, separator=separator))
 
 
@@ -32,7 +33,7 @@ def write_tsv(first: Dataset, chunks: Iterable[Dataset], target: BinaryIO) -> No
 
 def write_jsonl(first: Dataset, chunks: Iterable[Dataset], target: BinaryIO) -> None:
     """Lines are put together here because Polars writes a Decimal as a JSON string."""
-    for frame in _frames(first, chunks, as_json):
+    for frame in map(_as_text, _frames(first, chunks, as_json)):
         fields = pl.concat_str([f'"{name}":' + pl.col(name).cast(pl.String) for name in frame.columns], separator=",")
         target.write(csv_bytes(frame.select("{" + fields + "}"), quote_style="never"))
 
@@ -43,25 +44,20 @@ def write_parquet(first: Dataset, chunks: Iterable[Dataset], target: BinaryIO) -
 
 
 def write_xlsx(first: Dataset, chunks: Iterable[Dataset], target: BinaryIO) -> None:
-    """Names are text cells, so that none becomes a formula, a link or a number."""
-    names = [*first.catalog.ids.cast(pl.String), *(() if first.catalog.labels is None else first.catalog.labels)]
-    if any(len(name.encode("utf-16-le")) > 2 * CELL_LENGTH for name in names):
-        raise OutputError(f"an Excel cell holds only {CELL_LENGTH:,} characters; write .csv or .parquet")
+    """Names are text cells. So are the utilities if a float could not hold one, or would pass for noise."""
     frames, lines = [], 0
     for frame in _frames(first, chunks, lambda names: names.cast(pl.String)):
+        check_size(lines := lines + len(frame))
         frames.append(frame)
-        if (lines := lines + len(frame)) >= SHEET_ROWS:
-            raise OutputError(f"an Excel sheet holds only {SHEET_ROWS - 1:,} lines; write .csv or .parquet")
-    table, inexact = pl.concat(frames), 10 ** (NUMBER_DIGITS - first.decimals)
-    with workbook(target) as book:
-        sheet = book.add_worksheet("Lines")
-        sheet.write_row(0, 0, table.columns)
-        for row, cells in enumerate(table.iter_rows(), start=1):
-            for column, cell in enumerate(cells):
-                if not isinstance(cell, str) and (column == 0 or abs(cell) < inexact):
-                    sheet.write_number(row, column, cell)
-                else:  # text, or a number that Excel would round
-                    sheet.write_string(row, column, str(cell))
+    table = pl.concat(frames)
+    text = exact_text(table["utility"])
+    if ((text.str.replace_all(r"^[-0.]+|\.|0+$", "").str.len_bytes() >= NOISY_DIGITS) | text.str.contains("e")).any():
+        table = table.with_columns(utility=text)
+    write_workbook([Sheet("Lines", [table])], target)
+
+
+def _as_text(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.with_columns(utility=exact_text(frame["utility"]))
 
 
 def _frames(
