@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from lucrum.core.arrays import Rows, code_type, offsets_of
-from lucrum.core.dataset import Catalog, Dataset, amount
+from lucrum.core.catalog import Catalog
+from lucrum.core.dataset import Dataset, amount
 
 
 def rows_of(dataset):

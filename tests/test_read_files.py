@@ -5,6 +5,7 @@ import io
 import json
 import pickle
 import sys
+from fractions import Fraction
 
 import polars as pl
 import pytest
@@ -57,7 +58,7 @@ SAVED = {
 @pytest.fixture(params=[48, 1 << 20], ids=["many blocks", "one block"])
 def blocks(request, monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_BYTES", request.param)
-    monkeypatch.setattr("lucrum.io.files.blocks._LARGEST_BLOCK", request.param)
+    monkeypatch.setattr(delimited, "_FEW_LINES", 0)
 
 
 def workbook(path, **sheets):
@@ -143,7 +144,7 @@ def test_a_broken_file_says_what_is_wrong(tmp_path, name, content, complaint):
 
 def test_a_workbook_with_titles_and_other_sheets(tmp_path):
     sales = [[], ["Report"], [], FRAME.columns, *FRAME.rows(), [], ["Total", None, None, None, "none"]]
-    path = workbook(tmp_path / "a.xlsx", Metadata=[["Read me"]], Sales=sales, Empty=[])
+    path = workbook(tmp_path / "a.xlsx", Notes=[["Read me"]], Sales=sales, Empty=[])
     assert read_rows(path) == read_rows(path, sheet="sales") == read_rows(path, sheet=2) == EXPECTED
     with pytest.raises(lucrum.InputError, match="'Notes', 'Sales'"):
         lucrum.read(path, sheet="March")
@@ -166,8 +167,9 @@ def test_numbers_beside_text_in_a_sheet_keep_their_digits(tmp_path):
 
 def test_a_true_number_beside_decimal_commas_is_not_taken_for_thousands(tmp_path):
     rows = [["order", "item", "amount"], [1, "a", 1.234], [1, "b", "2,5"]]
-    with pytest.raises(lucrum.InputError, match=r"row 2: '1\.234'"):
-        lucrum.read(workbook(tmp_path / "a.xlsx", Sales=rows))
+    lines = "".join(json.dumps(dict(zip(rows[0], row, strict=True))) + "\n" for row in rows[1:])
+    for path in (workbook(tmp_path / "a.xlsx", Sales=rows), save(tmp_path, lines, "a.jsonl")):
+        assert read_rows(path) == read_rows(path, decimal=",") == [{"a": Fraction("1.234"), "b": 2.5}]
 
 
 def test_an_order_split_across_files_is_one_order(tmp_path):

@@ -1,18 +1,14 @@
 """Reading any source into transactions."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
+from lucrum.api.routing import read_source
 from lucrum.api.transactions import Transactions
-from lucrum.core.dataset import Dataset
 from lucrum.core.extras import require_extra
-from lucrum.errors import InputError, QueryError
-from lucrum.io.files.sources import File, find_files, name_of
-from lucrum.io.layouts import layout_of
+from lucrum.core.machine import refuse_after_fork
 from lucrum.io.options import ReadOptions
-from lucrum.io.spmf.reader import read_spmf
 
 if TYPE_CHECKING:
     import polars as pl
@@ -37,7 +33,7 @@ def read(
     products: Any = None,
     level: str | None = None,
     taxonomy: str | os.PathLike[str] | Sequence[str] | None = None,
-    layout: Literal["spmf", "baskets", "long", "wide"] | None = None,
+    layout: Literal["spmf", "baskets", "sequences", "long", "wide"] | None = None,
     header: bool | None = None,
     item_separator: str | None = None,
     sheet: str | int | Sequence[str | int] | None = None,
@@ -75,8 +71,8 @@ def read(
         level: A column, such as a category, whose values are mined in place of the items.
         taxonomy: Columns from the narrowest category to the widest, or a file of `child,parent` lines. Items and
             categories are then mined together.
-        layout: "spmf", "baskets", "long" (a row for each line) or "wide" (a column for each item). All but "wide" are
-            recognised.
+        layout: "spmf", "baskets", "sequences" (SPMF's), "long" (a row for each line) or "wide" (a column for each
+            item). All but "wide" are recognised.
         header: False if the first row is data: the columns are then `column_1`, `column_2` and so on. True if baskets
             have a header above them.
         item_separator: What stands between the items, where a cell holds several. Each gets the line's utility.
@@ -85,7 +81,7 @@ def read(
         table: The table or view, where the source is an SQLite or DuckDB file or a database's URL.
         separator: The character between cells.
         decimal: The decimal mark, "." or ",".
-        encoding: The encoding of a text file that is not UTF-8, such as "cp1252" or "utf-16".
+        encoding: The encoding of a text file, such as "cp1250", where the guess is wrong.
         client: A Dask client. Its workers then read the files, or a Dask DataFrame, and keep the transactions.
 
     Returns:
@@ -102,63 +98,10 @@ def read(
         81
     """
     options = ReadOptions(**{name: value for name, value in locals().items() if name not in ("source", "client")})
+    refuse_after_fork()
     if client is not None:
-        require_extra("cluster", "`client`")
+        require_extra("cluster", "reading on a cluster")
         from lucrum.cluster.connection import check_cluster
 
         check_cluster(client)
-    if isinstance(source, str | os.PathLike):
-        return Transactions(_read_files(find_files(source), os.fspath(source), options, client))
-    if hasattr(source, "to_delayed") and hasattr(source, "columns"):
-        if client is None:
-            raise QueryError("a Dask DataFrame is read on its cluster; pass that as `client`, or compute() it first")
-        from lucrum.cluster.loading import read_tables
-
-        return Transactions(read_tables(client, client.compute(source.to_delayed()), "data", options))
-    if getattr(source, "ndim", 0) == 2 and not hasattr(source, "columns"):
-        raise InputError('a matrix has no item names; make it a table with named columns, and add `layout="wide"`')
-    is_readable = (
-        isinstance(source, Iterable) or hasattr(source, "__arrow_c_stream__") or hasattr(source, "collect_schema")
-    )
-    if isinstance(source, Mapping | bytes) or hasattr(source, "read") or not is_readable:
-        raise InputError(f"cannot read a {type(source).__name__}; give a path, a table or a list of mappings")
-    return Transactions(_read_tables([source], "data", options))
-
-
-def _read_files(files: list[File], pattern: str, options: ReadOptions, client: Any) -> Dataset:
-    if len(files) > 1 and isinstance(options.prices, str | os.PathLike):
-        # The price table may lie in the folder of the lines.
-        apart = {file.resolve() for file in find_files(options.prices) if isinstance(file, Path)}
-        files = [file for file in files if isinstance(file, bytes) or file.resolve() not in apart] or files
-    name = pattern if len(files) > 1 else files[0].name if isinstance(files[0], Path) else name_of(files[0])
-    layouts = {layout_of(file, options): file for file in files}
-    if len(layouts) > 1:
-        examples = " and ".join(f"{name_of(file)} is {layout}" for layout, file in layouts.items())
-        raise InputError(f"{pattern}: the files differ in layout ({examples}); narrow the pattern, or set `layout`")
-    # The workers have a working folder of their own, and no standard input: what came there is sent to them later.
-    remote = [file.absolute() for file in files if isinstance(file, Path)] if client is not None else []
-    if "spmf" in layouts or "baskets" in layouts:
-        layout: Literal["spmf", "baskets"] = "spmf" if "spmf" in layouts else "baskets"
-        options.refuse_unused(layout)
-        if remote:
-            from lucrum.cluster.loading import read_text
-
-            return read_text(client, remote, name, layout, options)
-        return read_spmf(
-            files, layout=layout, encoding=options.encoding, separator=options.separator, decimal=options.decimal
-        )
-    if remote:
-        from lucrum.cluster.loading import read_tables
-
-        return read_tables(client, remote, name, options)
-    return _read_tables(files, name, options)
-
-
-def _read_tables(sources: Sequence[Any], name: str, options: ReadOptions) -> Dataset:
-    # Imported here, as SPMF text needs none of it.
-    from lucrum.io.sales.assembly import assemble
-    from lucrum.io.sales.opening import read_lines
-    from lucrum.io.sales.prices import read_prices
-
-    prices = read_prices(options)
-    return assemble([read_lines(source, options, prices) for source in sources], name)
+    return Transactions(read_source(source, options, client))

@@ -1,27 +1,33 @@
-"""Making one data set of parts that were read apart, each with its own item codes and decimal places.
+"""Making one data set of partitions that were read apart, each with its own item codes and decimal places.
 
-`agree` needs no rows and `conform` only one part's, so the parts need never be in one place.
+`agree` needs no rows and `conform` only one partition's, so the partitions need never be in one place.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import polars as pl
 from numpy.typing import DTypeLike
 
 from lucrum.core.amounts import fitting_decimals, gains_and_losses, narrowed, rescaled
-from lucrum.core.arrays import Ints, Rows, code_type
-from lucrum.core.dataset import Catalog, Dataset, Origin
+from lucrum.core.arrays import Int64s, Ints, Rows, code_type
+from lucrum.core.catalog import Catalog
+from lucrum.core.dataset import Dataset, join_origins
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_SPARE_ROOM = 1.25  # over the estimate of a column's final length
+_LEAST_GROWTH = 1.5  # so that a poor estimate still leaves few copies to make
 
 
 class Agreement(NamedTuple):
-    """What all parts are to share."""
+    """What all partitions are to share."""
 
     catalog: Catalog
     decimals: int
-    codes: list[Ints]  # by part: the shared code for each of its own
+    codes: list[Ints]  # by partition: the shared code for each of its own
 
 
 class Column:
@@ -34,13 +40,15 @@ class Column:
         return self._size
 
     def extend(self, values: Ints, kind: DTypeLike, progress: float) -> None:
-        """Add values that fit `kind`. They complete the share `progress` of the whole, if that is not 0.
+        """Add values that fit `kind`. They complete the fraction `progress` of the whole, if that is not 0.
 
         Room that is never written to costs no memory, so a generous guess is cheaper than a copy.
         """
         end, wide = self._size + len(values), np.promote_types(self._room.dtype, kind)
         if end > len(self._room) or wide != self._room.dtype:
-            room = np.empty(max(int(1.25 * end / progress), 3 * self._size // 2) if progress else 2 * end, wide)
+            room = np.empty(
+                int(max(_SPARE_ROOM * end / progress, _LEAST_GROWTH * self._size)) if progress else 2 * end, wide
+            )
             room[: self._size] = self.filled()
             self._room = room
         self._room[self._size : end] = values
@@ -51,30 +59,37 @@ class Column:
         return self._room[: self._size]
 
 
-def unite_ids(parts: Sequence[pl.Series]) -> tuple[pl.Series, list[Ints]]:
-    """The ids of all parts in a catalog's order and type, and by part the place of each of its ids among them."""
-    if any(ids.dtype == pl.String for ids in parts):
-        text = pl.concat([ids.cast(pl.String) for ids in parts])
-        numbers = text.cast(pl.Int64, strict=False)
-        if not numbers.cast(pl.String).eq_missing(text).all():
-            return text.unique().sort(), _split(text.rank("dense").to_numpy() - 1, parts)
-        values = numbers.to_numpy()
-    else:
-        values = np.concatenate([np.empty(0, np.int64), *(ids.to_numpy() for ids in parts)])
-    united, codes = np.unique(values, return_inverse=True)
-    return pl.Series(united), _split(codes, parts)
+def unite_numbers(partitions: Sequence[Int64s]) -> tuple[Int64s, list[Ints]]:
+    """The integer ids of all partitions in order, and by partition the place of each of its ids among them."""
+    united, codes = np.unique(np.concatenate([np.empty(0, np.int64), *partitions]), return_inverse=True)
+    return united, _split(codes, partitions)
 
 
-def _split(codes: Ints, parts: Sequence[pl.Series]) -> list[Ints]:
+def unite_ids(partitions: Sequence["pl.Series | Int64s | list[str]"]) -> tuple["pl.Series", list[Ints]]:
+    """Like `unite_numbers` for any ids, in a catalog's order and type."""
+    import polars as pl
+
+    columns = [ids if isinstance(ids, pl.Series) else pl.Series(ids) for ids in partitions]
+    if any(ids.dtype == pl.String for ids in columns):
+        text = pl.concat([ids.cast(pl.String) for ids in columns])
+        if not text.cast(pl.Int64, strict=False).cast(pl.String).eq_missing(text).all():
+            return text.unique().sort(), _split(text.rank("dense").to_numpy() - 1, partitions)
+    united, codes = unite_numbers([ids.cast(pl.Int64).to_numpy() for ids in columns])
+    return pl.Series(united), codes
+
+
+def _split(codes: Ints, partitions: Sequence[Sized]) -> list[Ints]:
     narrow = codes.astype(code_type(int(codes.max(initial=0)) + 1))
-    return np.split(narrow, np.cumsum([len(ids) for ids in parts], dtype=np.int64))[:-1]
+    return np.split(narrow, np.cumsum([len(ids) for ids in partitions], dtype=np.int64))[:-1]
 
 
-def labelled(ids: pl.Series, names: Sequence[pl.DataFrame]) -> Catalog:
+def labelled(ids: "pl.Series", names: Sequence["pl.DataFrame"]) -> Catalog:
     """A catalog in which each id has the commonest of its names: text columns `id` and `label`, perhaps with a `count`.
 
     A tie goes to the label that sorts first, so that the order of the lines does not matter.
     """
+    import polars as pl
+
     if not names:
         return Catalog(ids)
     votes = pl.concat(names).filter(pl.col("label") != "", pl.col("label") != pl.col("id"))
@@ -88,55 +103,45 @@ def labelled(ids: pl.Series, names: Sequence[pl.DataFrame]) -> Catalog:
     return Catalog(ids, shown["label"].fill_null(shown["id"]))
 
 
-def agree(parts: Sequence[Dataset]) -> Agreement:
-    """One catalog and one scale for all parts. Their rows are not looked at, and may be left out."""
-    ids, codes = unite_ids([part.catalog.ids for part in parts])
+def agree(partitions: Sequence[Dataset]) -> Agreement:
+    """One catalog and one scale for all partitions. Their rows are not looked at, and may be left out."""
+    import polars as pl
+
+    ids, codes = unite_ids([partition.catalog.ids for partition in partitions])
     names = [
-        pl.DataFrame({"id": part.catalog.ids.cast(pl.String), "label": part.catalog.labels})
-        for part in parts
-        if part.catalog.labels is not None
+        pl.DataFrame({"id": partition.catalog.ids.cast(pl.String), "label": partition.catalog.labels})
+        for partition in partitions
+        if partition.catalog.labels is not None
     ]
-    wanted = max(part.decimals for part in parts)
-    total = sum((part.gains + part.losses) * 10 ** (wanted - part.decimals) for part in parts)
+    wanted = max(partition.decimals for partition in partitions)
+    total = sum((partition.gains + partition.losses) * 10 ** (wanted - partition.decimals) for partition in partitions)
     count = 2**40  # more values than any data set has
     return Agreement(labelled(ids, names), fitting_decimals(total, wanted, count), codes)
 
 
-def conform(part: Dataset, catalog: Catalog, decimals: int, codes: Ints) -> Dataset:
-    """A part in the terms of an `Agreement`, with its own entry of the agreement's `codes`."""
-    rows = part.rows._replace(items=codes[part.rows.items])
-    if decimals == part.decimals:
-        return replace(part, rows=rows, catalog=catalog)
-    utilities, rounded = rescaled(rows.utilities, np.broadcast_to(part.decimals, len(rows.utilities)), decimals)
-    origin = replace(part.origin, rounded=part.origin.rounded or rounded)
+def conform(partition: Dataset, catalog: Catalog, decimals: int, codes: Ints) -> Dataset:
+    """A partition in the terms of an `Agreement`, with its own entry of the agreement's `codes`."""
+    rows = partition.rows._replace(items=codes[partition.rows.items])
+    if decimals == partition.decimals:
+        return replace(partition, rows=rows, catalog=catalog)
+    utilities, rounded = rescaled(rows.utilities, np.broadcast_to(partition.decimals, len(rows.utilities)), decimals)
+    origin = replace(partition.origin, rounded=partition.origin.rounded or rounded)
     return Dataset(
         rows._replace(utilities=narrowed(utilities)), catalog, decimals, *gains_and_losses(utilities), origin
     )
 
 
-def concatenate(parts: Iterable[Dataset], row_count: int = 0) -> Dataset:
-    """One data set of parts that share their catalog and decimals. A `row_count` for the whole saves copying."""
+def concatenate(partitions: Iterable[Dataset], row_count: int = 0) -> Dataset:
+    """One data set of partitions that share their catalog and decimals. A `row_count` for the whole saves copying."""
     offsets, items, utilities = Column(np.int64), Column(np.uint16), Column(np.int32)
     offsets.extend(np.zeros(1, np.int64), np.int64, 0)
     gains, losses, origins = 0, 0, []
-    for part in parts:
-        progress = (len(offsets) + len(part.rows.offsets) - 2) / row_count if row_count else 0
-        offsets.extend(part.rows.offsets[1:] + len(items), np.int64, progress)
-        items.extend(part.rows.items, part.rows.items.dtype, progress)
-        utilities.extend(part.rows.utilities, part.rows.utilities.dtype, progress)
-        gains, losses = gains + part.gains, losses + part.losses
-        origins.append(part.origin)
+    for partition in partitions:
+        progress = (len(offsets) + len(partition.rows.offsets) - 2) / row_count if row_count else 0
+        offsets.extend(partition.rows.offsets[1:] + len(items), np.int64, progress)
+        items.extend(partition.rows.items, partition.rows.items.dtype, progress)
+        utilities.extend(partition.rows.utilities, partition.rows.utilities.dtype, progress)
+        gains, losses = gains + partition.gains, losses + partition.losses
+        origins.append(partition.origin)
     rows = Rows(offsets.filled(), items.filled(), utilities.filled())
-    return Dataset(rows, part.catalog, part.decimals, gains, losses, join_origins(origins))
-
-
-def join_origins(origins: Sequence[Origin]) -> Origin:
-    """What reading did to all parts together, under the first one's name."""
-    return replace(
-        origins[0],
-        files=tuple(dict.fromkeys(file for origin in origins for file in origin.files)),
-        skipped_lines=sum(origin.skipped_lines for origin in origins),
-        filtered_lines=sum(origin.filtered_lines for origin in origins),
-        merged_lines=sum(origin.merged_lines for origin in origins),
-        rounded=any(origin.rounded for origin in origins),
-    )
+    return Dataset(rows, partition.catalog, partition.decimals, gains, losses, join_origins(origins))

@@ -1,17 +1,22 @@
-"""Telling SPMF text, baskets and tables apart."""
+"""Telling SPMF text, sequences, baskets and tables apart."""
 
 import re
 
-from lucrum.errors import InputError
-from lucrum.io.files.blocks import PADDING, read_blocks
+from lucrum.errors import InputError, Option
+from lucrum.io.files.blocks import read_blocks
 from lucrum.io.files.sources import File, kind_of, name_of
 from lucrum.io.headers import count_known
 from lucrum.io.options import ReadOptions
 from lucrum.io.spmf.parser import first_row
 
-_SAMPLE_BYTES, _SAMPLE_LINES = 2048, 30
+TEXT_KINDS = ("csv", "text")
+
+_SAMPLE_BYTES, _SAMPLE_LINES = 2**12, 30
+_SURE_LINES = 5  # one is not enough: a title that ends with the time of day looks like SPMF
 _NUMBER = r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?"
 _SPMF_LINE = re.compile(rf"[^:]*:\s*{_NUMBER}\s*:\s*[-+\d.][-+\d.,;|eE\s]*(?::[^:]*)?")
+_SEQUENCE_LINE = re.compile(r"^\S+\[[^]]*\]\s+(?:\S+\[[-\d.]+\]|-1\b)|\sSUtility:|^[^:]*\s-1\s+-2$")
+_ARFF = re.compile(rb"^\s*@data\s*$", re.IGNORECASE | re.MULTILINE)
 _INTEGERS = re.compile(r"[\d\s]+")
 _SEPARATORS = re.compile(r"[,;\t|]")
 
@@ -19,23 +24,21 @@ _SEPARATORS = re.compile(r"[,;\t|]")
 def layout_of(file: File, options: ReadOptions) -> str:
     """The layout of a file: the one given, or the one that its first lines show. Wide tables must be announced."""
     kind = kind_of(file)
-    if options.layout in ("spmf", "baskets") and kind in ("parquet", "excel"):
-        raise InputError(f"{name_of(file)}: this is a table, not {options.layout} text; leave out `layout`")
-    if options.layout:
-        return options.layout
-    if kind not in ("csv", "text"):
-        return "long"
+    if kind not in TEXT_KINDS:
+        if options.layout in ("spmf", "sequences") and kind != "jsonl":
+            raise InputError(f"{name_of(file)}: this is a table, not SPMF text; leave out ", Option("layout"))
+        return options.layout or "long"
     lines = first_lines(file, options.encoding)
-    if not lines:
-        return "long" if kind == "csv" or options.imply_table else "spmf"
-    # One line is not enough: a title that ends with the time of day looks the same.
-    if all(_SPMF_LINE.fullmatch(line) for line in lines[:5]):
-        return "spmf"
-    if options.imply_table:
-        return "long"
-    if all(line.endswith("-1 -2") or "SUtility:" in line for line in lines[:5]):
-        raise InputError(f"{name_of(file)}: these are SPMF's sequences, not transactions; give items:total:utilities")
-    if all(_INTEGERS.fullmatch(line) for line in lines):
+    if options.layout != "wide" and any(map(_SEQUENCE_LINE.search, lines[:_SURE_LINES])) and not _has_header(lines):
+        return "sequences"
+    is_spmf = bool(lines) and all(map(_SPMF_LINE.fullmatch, lines[:_SURE_LINES]))
+    if is_spmf and options.layout == "baskets":
+        raise InputError(f"{name_of(file)}: these are SPMF lines, not baskets; leave out ", Option("layout"))
+    if options.layout or is_spmf:
+        return options.layout or "spmf"
+    if options.imply_table or not lines:
+        return "long" if options.imply_table or kind == "csv" else "spmf"
+    if all(map(_INTEGERS.fullmatch, lines)):
         return "baskets"
     if lines[0].startswith("{") or _has_header(lines):
         return "long"
@@ -45,12 +48,15 @@ def layout_of(file: File, options: ReadOptions) -> str:
 
 
 def first_lines(file: File, encoding: str | None) -> list[str]:
-    """The first few lines that are neither blank nor comments."""
-    for text, _ in read_blocks(file, encoding):
-        if (start := first_row(text)) is not None:
-            stop = text.find(b"\n", start + _SAMPLE_BYTES)
-            lines = text[start : stop if stop > 0 else -len(PADDING)].decode("utf-8-sig", "replace").splitlines()
-            return [line for line in map(str.strip, lines[:_SAMPLE_LINES]) if line and line[0] not in "#%@"]
+    """The first few lines that are neither blank nor comments. ARFF would pass for baskets, so it is refused."""
+    for text, _ in read_blocks(file, encoding, 16 * _SAMPLE_BYTES):
+        start = first_row(text)
+        if _ARFF.search(text[:start]):
+            raise InputError(f"{name_of(file)}: ARFF is not read; save it as CSV, and add ", Option("layout", "wide"))
+        if start is not None:
+            rows = text[start : text.find(b"\n", start + _SAMPLE_BYTES) + 1 or None].rstrip(b"\0").splitlines()
+            stripped = (row.decode("utf-8-sig").strip() for row in rows[:_SAMPLE_LINES])
+            return [line for line in stripped if line and line[0] not in "#%@"]
     return []
 
 

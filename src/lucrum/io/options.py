@@ -7,8 +7,9 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from lucrum.errors import Option, QueryError
+from lucrum.io.files.decoding import check_encoding
 
-LAYOUTS = ("spmf", "baskets", "long", "wide")
+LAYOUTS = ("spmf", "baskets", "sequences", "long", "wide")
 PERIODS = ("day", "week", "month", "quarter", "year")
 
 _CHOICES = {"layout": LAYOUTS, "period": PERIODS, "decimal": (".", ",")}
@@ -22,7 +23,8 @@ _FOR_ROWS = ("transaction", "where", "customer", "date", "by", "period")
 _FOR_TABLES = (*_FOR_LINES, *_FOR_PRICES, *_FOR_ROWS, "prices", "products", "prices_sheet", "level")
 _UNUSED = {
     "spmf": (*_FOR_TABLES, "sheet", "table", "header"),
-    "baskets": _FOR_TABLES,
+    "sequences": (*_FOR_TABLES, "sheet", "table", "header", "separator"),
+    "baskets": tuple(name for name in _FOR_TABLES if name != "item_separator"),
     "wide": _FOR_LINES,
     "mappings": (*_FOR_LINES, *_FOR_ROWS, "sheet", "table", "header", "layout"),
     "frame": ("layout",),
@@ -66,6 +68,8 @@ class ReadOptions:
         for name in self.given([field.name for field in fields(self)]):
             if wanted := _fault(name, value := getattr(self, name)):
                 raise QueryError(Option(name), f" must be {wanted}, not {value!r}")
+        if self.encoding is not None:
+            check_encoding(self.encoding)
         if self.utility is not None and (others := self.given(("quantity", "price", "cost"))):
             raise QueryError("give ", Option("utility"), " or ", Option(others[0]), ", not both")
         if self.prices_sheet is not None and not self.given(("prices", "products")):
@@ -88,6 +92,11 @@ class ReadOptions:
         """Whatever may be the name of a column."""
         values = [*self.keys, *(getattr(self, name) for name in (*_COLUMNS, "utility", "by"))]
         return [value for value in values if isinstance(value, str)]
+
+    @property
+    def mentions(self) -> str:
+        """All the text in which the name of a column may stand."""
+        return " ".join([*self.names, *(str(getattr(self, name)) for name in self.given((*_EXPRESSIONS, "taxonomy")))])
 
     @property
     def imply_table(self) -> bool:
@@ -123,7 +132,7 @@ def _fault(name: str, value: object) -> str | None:
         is_expression = "polars" in sys.modules and isinstance(value, sys.modules["polars"].Expr)
         return None if is_text or is_expression else "SQL text or a Polars expression"
     if name == "separator":
-        is_mark = isinstance(value, str) and len(value) == 1 and value not in '"\r\n\0'
+        is_mark = isinstance(value, str) and len(value.encode()) == 1 and value not in '"\r\n\0'
         return None if is_mark else "one character, such as ';' or 'tab'"
     if name in _TEXTS:
         return None if is_text and (value or name != "item_separator") else "text"

@@ -1,17 +1,22 @@
 """Collecting parsed chunks in the arrays that the engines will use, and settling codes, decimals and repeats there."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from lucrum.core import amounts as units
-from lucrum.core.arrays import MAX_TOTAL, Codes, Int64s, Ints, Rows, Uint32s, code_type, cut_evenly
-from lucrum.core.dataset import Catalog, Dataset, Origin
+from lucrum.core import amounts
+from lucrum.core.arrays import MAX_TOTAL, Codes, Ints, Rows, Uint32s, code_type
+from lucrum.core.catalog import Catalog
+from lucrum.core.dataset import Dataset, Origin
+from lucrum.core.rows import merge_repeats
 from lucrum.core.threads import run_all
-from lucrum.errors import LimitError
 from lucrum.io.joining import Column
-from lucrum.io.spmf.parser import Chunk, LineError, row_start, whole_parts
+from lucrum.io.spmf.parser import Chunk, whole_parts
 from lucrum.jit.decorators import kernel
 
-_STRETCH = 2**17  # values handled at a time: their temporaries stay in the processor's cache
+_SPANS_A_TASK = 16  # a span is one block's codes, too few to be worth a task
+_FLOAT_MARGIN = 1 + 1e-12  # more than the error of a sum of floats
+_CHUNK_VALUES = 2**17  # values handled at a time: their temporaries stay in the processor's cache
 
 
 class RowCollector:
@@ -24,18 +29,18 @@ class RowCollector:
         self._places = Column(np.int8)  # empty while there are no decimals
         self._spans: list[tuple[slice, int]] = []
         self._gains = self._losses = self._repeats = 0
+        self._rounded = False
 
     def __len__(self) -> int:
         return len(self._offsets) - 1
 
     def add(self, chunk: Chunk, lexicon: int, decimals: int, progress: float) -> None:
         """Append a chunk with the codes of the numbered lexicon, whose values have `decimals` more places."""
-        self._check_total(chunk)
         start = len(self._items)
         self._spans.append((slice(start, start + len(chunk.codes)), lexicon))
         self._offsets.extend(chunk.ends + np.int64(start), np.int64, progress)
         self._items.extend(chunk.codes, code_type(chunk.lexicon.counts[0]), progress)
-        self._values.extend(chunk.values, units.utility_type(chunk.largest), progress)
+        self._values.extend(chunk.values, amounts.utility_type(chunk.largest), progress)
         if chunk.places is not None or decimals or len(self._places):
             self._places.extend(np.broadcast_to(np.int8(0), start - len(self._places)), np.int8, 0)
             places = np.zeros(len(chunk.codes), np.int8) if chunk.places is None else chunk.places
@@ -43,13 +48,15 @@ class RowCollector:
         self._gains += chunk.gains
         self._losses += chunk.losses
         self._repeats += chunk.repeats
+        self._rounded |= chunk.rounded
 
-    def _check_total(self, chunk: Chunk) -> None:
+    def first_overflow(self, chunk: Chunk) -> int | None:
+        """The place in a chunk, not yet added, at which the total of all values would pass 64 bits."""
         room = MAX_TOTAL - self._gains - self._losses
-        if chunk.gains + chunk.losses > room:
-            sizes = np.abs(chunk.values if chunk.places is None else whole_parts(chunk.values, chunk.places))
-            place = int(np.argmax(np.cumsum(sizes, dtype=np.uint64) > room))
-            raise LineError(chunk.block.text, row_start(chunk, place), units.TOO_LARGE, LimitError)
+        if chunk.gains + chunk.losses <= room:
+            return None
+        sizes = np.abs(chunk.values if chunk.places is None else whole_parts(chunk.values, chunk.places))
+        return int(np.argmax(np.cumsum(sizes, dtype=np.uint64) > room))
 
     def finish(self, catalog: Catalog, codes: list[Ints], origin: Origin) -> Dataset:
         """The data set. `codes` gives, by lexicon, the catalog's code for each of its own."""
@@ -57,15 +64,15 @@ class RowCollector:
         if len(self._places):
             values, decimals, rounded = self._in_one_unit(values, self._places.filled())
         if rounded:  # a speck such as 4e-16 may have been all that asked for so many places
-            values, decimals = units.trimmed(values, decimals)
+            values, decimals = amounts.trimmed(values, decimals)
         rows = Rows(self._offsets.filled(), self._recoded(codes, len(catalog)), values)
         if self._repeats:
-            rows = _merged(rows, len(catalog))
+            rows = merge_repeats(rows, len(catalog))
         gains, losses = self._gains, self._losses
         if len(self._places) or self._repeats:
-            sums = run_all(lambda span: units.gains_and_losses(rows.utilities[span]), _stretches(values), self._threads)
+            sums = run_all(lambda span: amounts.gains_and_losses(rows.utilities[span]), _chunks(values), self._threads)
             gains, losses = map(sum, zip(*sums, strict=True))
-        origin = Origin(origin.name, origin.files, merged_lines=self._repeats, rounded=rounded)
+        origin = replace(origin, merged_lines=self._repeats, rounded=rounded or self._rounded)
         return Dataset(rows, catalog, decimals, gains, losses, origin)
 
     def _recoded(self, codes: list[Ints], item_count: int) -> Ints:
@@ -77,7 +84,11 @@ class RowCollector:
             for span, lexicon in spans:
                 _recode(items[span], tables[lexicon])
 
-        run_all(recode, (self._spans[at : at + 16] for at in range(0, len(self._spans), 16)), self._threads)
+        run_all(
+            recode,
+            (self._spans[at : at + _SPANS_A_TASK] for at in range(0, len(self._spans), _SPANS_A_TASK)),
+            self._threads,
+        )
         return items.astype(code_type(item_count), copy=False)
 
     def _in_one_unit(self, values: Ints, places: Ints) -> tuple[Ints, int, bool]:
@@ -85,24 +96,23 @@ class RowCollector:
         wanted = int(places.max())
 
         def measure(span: slice) -> tuple[float, float]:
-            sizes = np.abs(values[span]) * units.TENTHS.take(places[span])
+            sizes = np.abs(values[span]) * amounts.TENTHS.take(places[span])
             return sizes.sum(), sizes.max()
 
-        totals, peaks = zip(*run_all(measure, _stretches(values), self._threads), strict=True)
-        margin = 1 + 1e-12  # for the error of floats
-        decimals = units.fitting_decimals(int(sum(totals) * margin * 10.0**wanted), wanted, len(values))
-        kind = units.utility_type(round(max(peaks) * 10.0**decimals * margin))
+        totals, peaks = zip(*run_all(measure, _chunks(values), self._threads), strict=True)
+        decimals = amounts.fitting_decimals(int(sum(totals) * _FLOAT_MARGIN * 10.0**wanted), wanted, len(values))
+        kind = amounts.utility_type(round(max(peaks) * 10.0**decimals * _FLOAT_MARGIN))
         scaled = values if values.dtype == kind else np.empty(len(values), kind)
 
         def rescale(span: slice) -> bool:
-            scaled[span], rounded = units.rescaled(values[span], places[span], decimals)
+            scaled[span], rounded = amounts.rescaled(values[span], places[span], decimals)
             return rounded
 
-        return scaled, decimals, any(run_all(rescale, _stretches(values), self._threads))
+        return scaled, decimals, any(run_all(rescale, _chunks(values), self._threads))
 
 
-def _stretches(values: Ints) -> list[slice]:
-    return [slice(start, start + _STRETCH) for start in range(0, len(values), _STRETCH)]
+def _chunks(values: Ints) -> list[slice]:
+    return [slice(start, start + _CHUNK_VALUES) for start in range(0, len(values), _CHUNK_VALUES)]
 
 
 @kernel
@@ -110,30 +120,3 @@ def _recode(items: Codes, table: Uint32s) -> None:
     """Replace each code by its entry in `table`. Every entry fits the type of `items`."""
     for place in range(len(items)):
         items[place] = table[items[place]]
-
-
-def _merged(rows: Rows, item_count: int) -> Rows:
-    """The rows with each item once, its utilities summed. The arrays are reused."""
-    offsets, items, values = rows
-    if units.largest(values) * int(np.diff(offsets).max()) >= 2**31:
-        values = values.astype(np.int64, copy=False)
-    last_places, merged = np.full(item_count, -1), np.zeros_like(offsets)
-    for run in cut_evenly(offsets, len(items) // 2**24 + 1):
-        _merge_repeats(Rows(offsets, items, values), run.start, run.stop, last_places, merged)
-    return Rows(merged, items[: merged[-1]], units.narrowed(values[: merged[-1]]))
-
-
-@kernel
-def _merge_repeats(rows: Rows, first: int, stop: int, last_places: Int64s, merged: Int64s) -> None:
-    """Move rows `first` to `stop` down to where `merged` says the earlier ones end, adding repeats to their first."""
-    offsets, items, values = rows
-    for row in range(first, stop):
-        end = merged[row]
-        for place in range(offsets[row], offsets[row + 1]):
-            item = items[place]
-            if last_places[item] >= merged[row]:
-                values[last_places[item]] += values[place]
-            else:
-                last_places[item], items[end], values[end] = end, item, values[place]
-                end += 1
-        merged[row + 1] = end

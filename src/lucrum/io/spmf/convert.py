@@ -1,7 +1,8 @@
 """Writing transactions as a file that SPMF can mine, and that lucrum reads back unchanged."""
 
+import json
 from collections.abc import Iterable
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import polars as pl
@@ -10,8 +11,8 @@ from numpy.typing import NDArray
 from lucrum.core.arrays import Rows
 from lucrum.core.dataset import Dataset
 from lucrum.core.rows import row_chunks, sum_by_row
-from lucrum.io.spmf.metadata import heading
-from lucrum.io.spmf.output import spell, write_rows
+from lucrum.io.spmf.metadata import OWN_MARK
+from lucrum.io.spmf.output import one_line, spell, write_rows
 
 _LARGEST_ID = 10**7  # SPMF takes any positive 32-bit id, but its EFIM makes several arrays as long as the largest
 _JAVA_INT = 2**31 - 1
@@ -26,7 +27,7 @@ def write_spmf(first: Dataset, chunks: Iterable[Dataset], stream: BinaryIO) -> l
     kept = ids.dtype.is_integer() and ids.is_between(1, _LARGEST_ID).all()
     numbers = ids if kept else pl.int_range(1, len(ids) + 1, eager=True)
     names = labels if kept or labels is not None else ids.cast(pl.String)
-    stream.write(heading(numbers, names, None if kept else ids, first.decimals))
+    stream.write(_heading(numbers, names, None if kept else ids, first.decimals))
     spelling, weights, heaviest = spell(numbers), np.zeros(len(ids)), 0
     gaining, losing = np.zeros((2, len(ids)), np.bool_)
     for chunk in chunks:
@@ -36,6 +37,22 @@ def write_spmf(first: Dataset, chunks: Iterable[Dataset], stream: BinaryIO) -> l
         write_rows(chunk.rows, spelling, stream)
         heaviest = max(heaviest, _weigh(chunk.rows, weights))
     return _notes(not kept, first.decimals, heaviest, weights.max(initial=0)) + _loss_notes(gaining, losing)
+
+
+def _heading(numbers: pl.Series, names: pl.Series | None, ids: pl.Series | None, decimals: int) -> bytes:
+    """The lines that `Metadata` reads, for items written as `numbers`. `ids` is None where those are the ids."""
+    key: dict[str, Any] = {"decimals": decimals} if decimals else {}
+    if ids is not None:
+        key["ids"] = ids.cast(pl.String).to_list()
+    first, items = [], []
+    if names is not None:
+        shown = one_line(names).str.strip_chars().replace("", "?")  # SPMF stops at an empty name
+        if (changed := shown != names).any():
+            key["names"] = dict(zip(numbers.filter(changed).cast(pl.String), names.filter(changed), strict=True))
+        first = ["@CONVERTED_FROM_TEXT"]  # as the first line, it has SPMF print the names
+        items = ("@ITEM=" + numbers.cast(pl.String) + "=" + shown).to_list()
+    own = [OWN_MARK + json.dumps(key)] if key else []
+    return "".join(f"{line}\n" for line in (*first, *own, *items)).encode()
 
 
 def _weigh(rows: Rows, weights: NDArray[np.float64]) -> int:

@@ -5,92 +5,75 @@ It says that utilities count hundredths, that items 1 and 2 stand for those ids,
 could not hold. Each key is optional.
 """
 
-import json
 import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
-
-import polars as pl
 
 from lucrum.core.amounts import MAX_DECIMALS
 from lucrum.errors import InputError
-from lucrum.io.spmf.output import one_line
 
-_OWN_MARK = b"#lucrum "
-_NOTE = re.compile(rb"[\r\n](?:[ \t]|\xef\xbb\xbf)*+((?:@ITEM=|#lucrum \{)[^\r\n]*+)")
-
-
-class Key(NamedTuple):
-    """How to get from a file's numbers back to the data that was exported."""
-
-    decimals: int = 0
-    ids: pl.Series | None = None  # String: item 1's first
-    names: dict[str, str] | None = None
+OWN_MARK = "#lucrum "
+_METADATA_LINE = re.compile(rb"[\r\n](?:[ \t]|\xef\xbb\xbf)*+((?:@ITEM=|#lucrum \{)[^\r\n]*+)")
 
 
-def find_notes(text: bytes) -> list[bytes]:
+def find_metadata(text: bytes) -> list[str]:
     """The comment lines that mean something."""
-    return _NOTE.findall(b"\n" + text)
+    return list(map(bytes.decode, _METADATA_LINE.findall(b"\n" + text)))
 
 
 class Metadata:
-    """The notes of one file, given the text `above` its first row."""
+    """What the comments of one file say, given the text `above` its first row."""
 
     def __init__(self, file: str, above: bytes) -> None:
         self._file = file
-        self._own = [line for line in find_notes(above) if line.startswith(_OWN_MARK)][:1] if _OWN_MARK in above else []
-        self.key = self._read_key(self._own[0]) if self._own else Key()
-        self.names: list[bytes] = []  # the `@ITEM` lines
+        lines = find_metadata(above) if OWN_MARK.encode() in above else []
+        self._own = next((line for line in lines if line.startswith(OWN_MARK)), None)
+        self._item_lines: list[str] = []
+        self._names: dict[str, str] = {}  # by the item as written
+        self.ids: dict[str, str] = {}  # the same; empty if items are written as their ids
+        self.decimals = 0
+        if self._own:
+            self._read_own_line(self._own)
 
-    def add(self, lines: list[bytes]) -> None:
-        """Take in lines from `find_notes`."""
-        if any(line not in self._own for line in lines if line[0] == _OWN_MARK[0]):
+    def add(self, lines: list[str]) -> None:
+        """Take in lines from `find_metadata`."""
+        if any(line != self._own for line in lines if line.startswith(OWN_MARK)):
             raise InputError(f"{self._file} has a #lucrum line below the top; give the files apart, not as one")
-        self.names += [line for line in lines if line not in self._own]
+        self._item_lines += [line for line in lines if line != self._own]
 
-    def restore(self, written: pl.Series) -> pl.Series:
+    def restore(self, written: Iterable[str]) -> list[str]:
         """The ids that the items in the rows stand for."""
-        ids = self._ids(written)
-        if ids.has_nulls():
-            item = written.filter(ids.is_null())[0]
-            raise InputError(f"{self._file}: item {item!r} has no id in the #lucrum line; convert the data again")
-        return ids
+        try:
+            return [self.ids[item] for item in written]
+        except KeyError as error:
+            problem = f"item {error.args[0][:40]} has no id in the #lucrum line"
+            raise InputError(f"{self._file}: {problem}; convert the data again") from None
 
-    def labels(self, lines: list[str]) -> pl.DataFrame:
-        """The `id` and `label` of each of `names`, given as text."""
-        fields = pl.Series(lines).str.splitn("=", 3).struct.unnest()
-        written, names = fields["field_1"].str.strip_chars(), fields["field_2"].str.strip_chars()
-        if self.key.names:
-            names = written.replace_strict(self.key.names, default=None, return_dtype=pl.String).fill_null(names)
-        return pl.DataFrame({"id": self._ids(written), "label": names}).drop_nulls()
+    def labels(self) -> Iterator[tuple[str, str]]:
+        """The id and the label of each `@ITEM` line."""
+        for line in self._item_lines:
+            written, _, label = line.removeprefix("@ITEM=").partition("=")
+            written = written.strip()
+            yield self.ids.get(written, "") if self.ids else written, self._names.get(written, label.strip())
 
-    def _ids(self, written: pl.Series) -> pl.Series:
-        if self.key.ids is None:
-            return written
-        numbers = pl.int_range(1, len(self.key.ids) + 1, eager=True).cast(pl.String)
-        return written.cast(pl.String).replace_strict(numbers, self.key.ids, default=None, return_dtype=pl.String)
+    def _read_own_line(self, line: str) -> None:
+        import json
 
-    def _read_key(self, line: bytes) -> Key:
         with suppress(AttributeError, RecursionError, TypeError, ValueError):
-            given = json.loads(line.removeprefix(_OWN_MARK))
-            decimals, ids, names = given.get("decimals", 0), list(given.get("ids", ())), given.get("names", {})
-            "".join([*ids, *names, *names.values()]).encode()  # fails unless all are text
-            if type(decimals) is int and 0 <= decimals <= MAX_DECIMALS and len(set(ids)) == len(ids):
-                return Key(decimals, pl.Series(ids) if ids else None, names)
+            given = json.loads(line.removeprefix(OWN_MARK))
+            self.decimals, ids = given.get("decimals", 0), list(given.get("ids", ()))
+            self.ids, self._names = {str(at): item for at, item in enumerate(ids, 1)}, given.get("names", {})
+            "".join([*ids, *self._names, *self._names.values()]).encode()  # fails unless all are text
+            if type(self.decimals) is int and 0 <= self.decimals <= MAX_DECIMALS and len(set(ids)) == len(ids):
+                return
         raise InputError(f"{self._file}: the #lucrum line is damaged; convert the data again")
 
 
-def heading(numbers: pl.Series, names: pl.Series | None, ids: pl.Series | None, decimals: int) -> bytes:
-    """The lines before the rows, for items written as `numbers`. `ids` is None where those are the ids."""
-    key: dict[str, Any] = {"decimals": decimals} if decimals else {}
-    if ids is not None:
-        key["ids"] = ids.cast(pl.String).to_list()
-    first, items = [], []
-    if names is not None:
-        shown = one_line(names).str.strip_chars().replace("", "?")  # SPMF stops at an empty name
-        if (changed := shown != names).any():
-            key["names"] = dict(zip(numbers.filter(changed).cast(pl.String), names.filter(changed), strict=True))
-        first = ["@CONVERTED_FROM_TEXT"]  # as the first line, it has SPMF print the names
-        items = ("@ITEM=" + numbers.cast(pl.String) + "=" + shown).to_list()
-    own = [_OWN_MARK.decode() + json.dumps(key)] if key else []
-    return "".join(f"{line}\n" for line in (*first, *own, *items)).encode()
+def choose_labels(ids: Iterable[object], named: list[tuple[str, str]]) -> list[str] | None:
+    """For each id its commonest label, of equals the first in order, or else the id itself. None if no id has one."""
+    votes = Counter((item, unicodedata.normalize("NFC", label)) for item, label in named if label not in ("", item))
+    best = dict(sorted(sorted(votes, reverse=True), key=votes.__getitem__))  # the last of an id's labels stays
+    shown = list(map(str, ids))
+    return None if best.keys().isdisjoint(shown) else [best.get(item, item) for item in shown]

@@ -1,131 +1,132 @@
-"""Reading SPMF's `items:total:utilities` lines and FIMI's baskets."""
+"""Reading SPMF's `items:total:utilities` lines and FIMI's baskets. With integer ids, that needs no Polars."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, suppress
-from itertools import chain, islice
-from typing import Literal
+from contextlib import closing
+from itertools import chain
 
-import polars as pl
-
-from lucrum.core.dataset import Dataset, Origin
+from lucrum.core.amounts import TOO_LARGE
+from lucrum.core.arrays import Int64s
+from lucrum.core.catalog import Catalog
+from lucrum.core.dataset import Dataset, Note, Origin
 from lucrum.core.threads import all_cores, stream
-from lucrum.errors import InputError, QueryError
-from lucrum.io.files.blocks import PADDING, Block, Part, Source, lines_before, name_of, path_of, read_blocks, size_of
-from lucrum.io.files.decoding import text_blocks
-from lucrum.io.joining import labelled, unite_ids
+from lucrum.errors import InputError, LimitError, Option, QueryError
+from lucrum.io.files.blocks import PADDING, Block, Part, Source, file_of, lines_before, read_blocks, size_of
+from lucrum.io.files.sources import name_of, paths_of
+from lucrum.io.joining import unite_ids, unite_numbers
 from lucrum.io.spmf.collector import RowCollector
-from lucrum.io.spmf.metadata import Metadata, find_notes
-from lucrum.io.spmf.parser import Chunk, LineError, LineParser, Style, first_row
+from lucrum.io.spmf.metadata import Metadata, choose_labels, find_metadata
+from lucrum.io.spmf.parser import SEPARATORS, Chunk, LineError, LineParser, Style, first_row
 from lucrum.io.spmf.scan import Lexicon
+
+COMMENTS = Note("skipped ", "line", " starting with #, % or @ as comments")
 
 _SAMPLE_BYTES = 2**12
 _MAX_THREADS = 8  # one thread reads and collects, and can keep no more than these busy
 
 
+class QuotedItemsError(InputError):
+    """Baskets have quotes around items, which the kernel does not know of."""
+
+
 def read_spmf(
     sources: Sequence[Source],
+    parser: type[LineParser] = LineParser,
+    /,
     *,
-    layout: Literal["spmf", "baskets"],
+    layout: str,
     encoding: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
     threads: int | None = None,
 ) -> Dataset:
-    """Read files, parts of files (from `blocks.cut_file`) or the bytes of standard input as one data set.
-
-    Only a part may hold no transaction.
-    """
-    if separator is not None and separator not in tuple(" \t,;|"):
-        raise QueryError(f"the `separator` between items can be a space, a tab, ',', ';' or '|', not {separator!r}")
-    if decimal not in (None, ".", ",") or (decimal is not None and decimal == separator):
-        raise QueryError(f"`decimal` must be '.' or ',' and differ from the `separator`, not {decimal!r}")
+    """Read files, or parts of files (from `blocks.cut_file`), as one data set. Only a part may hold no transaction."""
+    if separator is not None and separator not in tuple(SEPARATORS):
+        problem = f" between items can be a space, a tab, ',', ';' or '|', not {separator!r}"
+        raise QueryError("the ", Option("separator"), problem)
+    if decimal is not None and decimal == separator:
+        raise QueryError(Option("decimal"), " and ", Option("separator"), " must differ")
     sizes = [size_of(source) for source in sources]
-    reader = _Reader(Style(layout == "spmf", separator, decimal or "."), encoding, threads or all_cores(), sizes)
+    style = Style(layout != "baskets", separator, decimal or ".")
+    reader = _Reader(parser, style, encoding, min(threads or all_cores(), _MAX_THREADS), sum(sizes))
     for source, size in zip(sources, sizes, strict=True):
         reader.read(source, size)
 
-    files = tuple(dict.fromkeys(filter(None, map(path_of, sources))))
-    name = f"{len(files)} files" if len(files) > 1 else files[0].name if files else "standard input"
+    files = paths_of(*map(file_of, sources))
+    name = f"{len(files)} files" if len(files) > 1 else files[0].name if files else name_of(file_of(sources[0]))
     if not len(reader.rows) and not any(isinstance(source, Part) for source in sources):
         raise InputError(f"there are no transactions in {name}, only blank lines or comments")
-    ids, codes = unite_ids(reader.ids)
-    return reader.rows.finish(labelled(ids, reader.names), codes, Origin(name, files))
+    numbers = [ids for ids in reader.ids if not isinstance(ids, list)]
+    ids, codes = unite_numbers(numbers) if len(numbers) == len(reader.ids) else unite_ids(reader.ids)
+    catalog = Catalog(ids, choose_labels(ids, reader.labels) if reader.labels else None)
+    # A basket's first item may start with such a sign. In SPMF's lines, comments are usual.
+    origin = Origin(name, files).noting(COMMENTS, 0 if style.with_utilities else reader.comments)
+    return reader.rows.finish(catalog, codes, origin)
 
 
 class _Reader:
     """What is gathered from one source after another."""
 
-    def __init__(self, style: Style, encoding: str | None, threads: int, sizes: list[int]) -> None:
-        self._style, self._encoding, self._threads = style, encoding, min(threads, _MAX_THREADS)
-        self._bytes_read, self._bytes_in_all = 0, sum(sizes) if all(sizes) else 0
-        self.rows = RowCollector(self._threads)
-        self.ids: list[pl.Series] = []  # by lexicon
-        self.names: list[pl.DataFrame] = []
+    def __init__(self, parser: type[LineParser], style: Style, encoding: str | None, threads: int, size: int) -> None:
+        self._parser, self._style, self._encoding, self._threads = parser, style, encoding, threads
+        self._bytes_read, self._bytes_in_all = 0, size
+        self.rows = RowCollector(threads)
+        self.ids: list[Int64s | list[str]] = []  # by lexicon
+        self.labels: list[tuple[str, str]] = []
+        self.comments = 0
 
     def read(self, source: Source, size: int) -> None:
-        """Add a source's rows, ids and names."""
+        """Add a source's rows, ids and labels."""
+        name = name_of(file_of(source))
         with closing(read_blocks(source, self._encoding)) as blocks:
             if isinstance(source, Part) and source.start:  # it still needs what the top of its file says
-                _, above, sample = _top(read_blocks(Part(source.path), self._encoding))
-                notes, taken = Metadata(name_of(source), above), list[Block]()
-                notes.add(find_notes(above))
+                _, above, sample = _top(read_blocks(source.path, self._encoding))
+                metadata, taken = Metadata(name, above), list[Block]()
+                metadata.add(find_metadata(above))
             else:
                 taken, above, sample = _top(blocks)
-                notes = Metadata(name_of(source), above)
-            parser = LineParser(self._style, sample, size)
-            lexicons = self._collect(stream(parser.parse, chain(taken, blocks), self._threads), source, notes)
+                metadata = Metadata(name, above)
+            parser = self._parser(self._style, sample, size)
+            chunks = stream(parser.parse, chain(taken, blocks), self._threads)
+            lexicons = self._collect(chunks, source, parser, metadata)
         self._bytes_read += size
-        self._spell(lexicons, notes, name_of(source), parser.separator)
+        self.ids += [self._ids_of(lexicon, metadata, name, parser.separator) for lexicon in lexicons]
+        self.labels += metadata.labels()
 
-    def _collect(self, chunks: Iterable[Chunk], source: Source, notes: Metadata) -> list[Lexicon]:
+    def _collect(
+        self, chunks: Iterable[Chunk], source: Source, parser: LineParser, metadata: Metadata
+    ) -> list[Lexicon]:
         """Add the chunks' rows, and give their lexicons."""
         lexicons: dict[int, tuple[int, Lexicon]] = {}
         lines = 0
         try:
             for chunk in chunks:
-                notes.add(chunk.notes)
+                if (place := self.rows.first_overflow(chunk)) is not None:
+                    raise LineError(chunk.block.text, parser.row_start(chunk, place), TOO_LARGE, LimitError)
+                metadata.add(chunk.metadata)
                 number, _ = lexicons.setdefault(id(chunk.lexicon), (len(self.ids) + len(lexicons), chunk.lexicon))
-                progress = self._bytes_in_all and (self._bytes_read + chunk.block.consumed) / self._bytes_in_all
-                self.rows.add(chunk, number, notes.key.decimals, progress)
+                progress = (self._bytes_read + chunk.block.consumed) / max(self._bytes_in_all, 1)
+                self.rows.add(chunk, number, metadata.decimals, progress)
+                self.comments += chunk.comments - len(chunk.metadata)
                 lines += chunk.lines
         except LineError as error:
             line = lines_before(source, self._encoding) + lines + error.line
-            raise error.kind(f"{name_of(source)}, line {line}: {error.problem}") from None
+            raise error.kind(f"{name_of(file_of(source))}, line {line}: ", error.problem) from None
         return [lexicon for _, lexicon in lexicons.values()]
 
-    def _spell(self, lexicons: list[Lexicon], notes: Metadata, file: str, separator: str) -> None:
-        """Turn one source's ids and names into text. They are decoded together, so all get the same encoding."""
-        numbers = [lexicon.numbers[: lexicon.counts[0]] for lexicon in lexicons]
-        spelled = {
-            index: bytes(lexicon.spelling[: lexicon.starts[len(values)]])
-            for index, (lexicon, values) in enumerate(zip(lexicons, numbers, strict=True))
-            if values.min(initial=0) < 0
-        }
-        texts = iter(_decoded(b"".join(spelled.values()) + b"\n".join([*notes.names, b""]), file))
-        for index, values in enumerate(numbers):
-            written = pl.Series(list(islice(texts, len(values))) if index in spelled else values)
-            if index in spelled:
-                _refuse_hidden_spaces(written, separator, file)
-            self.ids.append(notes.restore(written))
-        if notes.names:
-            self.names.append(notes.labels(list(texts)))
-
-
-def _decoded(lines: bytes, file: str) -> list[str]:
-    """The lines as text. A guessed encoding that joins lines, or makes different ones the same, is wrong."""
-    if lines.isascii():
-        return lines.decode().split("\n")[:-1]
-    with suppress(InputError):
-        texts = "".join(text_blocks(lines, None, len(lines) + 1)).split("\n")
-        if len(texts) == lines.count(b"\n") + 1 and len({*texts}) == len({*lines.split(b"\n")}):
-            return texts[:-1]
-    raise InputError(f'{file}: the text is not UTF-8; name its encoding, as in `encoding="cp1252"`')
-
-
-def _refuse_hidden_spaces(ids: pl.Series, separator: str, file: str) -> None:
-    """The scan knows only ASCII's blanks. Another, such as a no-break space, may or may not be meant to end an id."""
-    for item in ids.filter(ids.str.contains(r"\s" if separator == " " else r"^\s|\s$")).head(1):
-        raise InputError(f"{file}: the item {item[:40]!r} has a space of a special kind; replace it with a plain one")
+    def _ids_of(self, lexicon: Lexicon, metadata: Metadata, name: str, separator: str) -> Int64s | list[str]:
+        numbers = lexicon.numbers[: lexicon.counts[0]]
+        if numbers.min(initial=0) >= 0 and not metadata.ids:
+            return numbers
+        text = bytes(lexicon.spelling[: lexicon.starts[len(numbers)]]).decode()
+        if not self._style.with_utilities and re.search('^"', text, re.MULTILINE):
+            raise QuotedItemsError(f"{name}: items stand in quotes")
+        # The kernel knows only ASCII's blanks. Another, such as a no-break space, may or may not be meant to end an id.
+        if blank := re.search(r"[^\S\n]" if separator == " " else r"(?m)^[^\S\n]|[^\S\n]$", text):
+            item = text.split("\n")[text.count("\n", 0, blank.start())][:40]
+            raise InputError(f"{name}: the item {item!r} has a space of a special kind; replace it with a plain one")
+        written = text.split("\n")[:-1]
+        return metadata.restore(written) if metadata.ids else written
 
 
 def _top(blocks: Iterator[Block]) -> tuple[list[Block], bytes, bytes]:

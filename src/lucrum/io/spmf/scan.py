@@ -1,7 +1,14 @@
 """The kernel that cuts SPMF and basket lines into items and utilities.
 
 Every id, number or not, is looked up by its bytes, so `007` is not `7` and one path serves all. Utilities of up to
-eight digits are read here; the others are left to `spmf_numbers`, which most files never need compiled.
+eight digits are read here; the others are left to `values.digits`. Two rows lie in a scan's arrays so:
+
+    tea 7:8:5 3        Scanned.ends         2      3
+    7:2.5:2.5          Scanned.codes        0  1 | 1        Lexicon.spelling    t e a \\n 7 \\n
+                       Scanned.utilities    5  3 | 18       Lexicon.starts      0        4    6
+                       Scanned.deferred     2               Lexicon.numbers     -1       7
+
+The third utility is deferred, so its place holds the byte at which it starts.
 """
 
 from typing import NamedTuple
@@ -11,7 +18,7 @@ import numpy as np
 from lucrum.core.arrays import Int32s, Int64s, Ints, Uint8s
 from lucrum.jit.decorators import inlined, kernel
 from lucrum.jit.intrinsics import lowest_bit, raw
-from lucrum.jit.words import NOUGHT, WORD, find_nondigits, load_word
+from lucrum.jit.words import WORD, find_nondigits, load_word
 
 # Kinds of byte. SPACE is a blank that may stand inside an id, where something else is the GAP between ids.
 LETTER, SPACE, GAP, COLON, LINE_END, FORBIDDEN = range(6)
@@ -21,8 +28,11 @@ DONE, LEXICON_FULL, BAD_BYTE, BAD_FIELDS, BAD_TOTAL, BAD_COUNT = range(6)
 _MINUS, _ZERO, _NINE, _RETURN, _NEWLINE, _HASH, _PERCENT, _AT = b"-09\r\n#%@"
 _ZEROS = np.uint64(0x3030303030303030)
 _NONE = np.uint64(0)
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio: a multiplier that spreads keys evenly
 _BYTE_ORDER_MARK = 0xBFBBEF
+_MOST_DIGITS = 18  # any number of so many fits 64 bits
+
+SLOTS_AN_ID = 4  # a hash table this empty seldom needs a second probe
 
 
 class Lexicon(NamedTuple):
@@ -50,34 +60,34 @@ def new_lexicon(capacity: int, letters: int) -> Lexicon:
     """An empty lexicon for `capacity` ids, a power of two, with `letters` bytes between them."""
     keys, last_rows, numbers, starts = np.empty((4, capacity + 1), np.int64)
     starts[0] = 0
-    slots, spelling = np.zeros(4 * capacity, np.int32), np.empty(letters, np.uint8)
+    slots, spelling = np.zeros(SLOTS_AN_ID * capacity, np.int32), np.empty(letters, np.uint8)
     return Lexicon(np.zeros(2, np.int64), slots, keys, last_rows, numbers, starts, spelling)
 
 
-def byte_kinds(separator: str) -> Ints:
+def byte_kinds(separator: str, with_utilities: bool = True) -> Uint8s:
     """The kind of each byte, in text where `separator` stands between ids."""
     kinds = np.full(256, LETTER, np.uint8)
     kinds[:32] = FORBIDDEN
     kinds[list(b"\t\v\f\x1a")] = GAP  # the last ends a file from DOS
     kinds[[ord(" "), ord(":"), _RETURN, _NEWLINE]] = SPACE, COLON, LINE_END, LINE_END
     kinds[ord(separator)] = GAP
-    if not separator.isspace():
-        kinds[ord('"')] = FORBIDDEN  # a quoted cell could hide a separator
+    if not with_utilities and separator != " ":
+        kinds[ord(":")] = LETTER  # as in the title of a film
     return kinds
 
 
 @kernel
 def scan(
     block: Uint8s, size: int, kind_table: Uint8s, with_utilities: bool, table: Lexicon, arrays: Scanned
-) -> tuple[int, int, int, int, int, int, int]:
+) -> tuple[int, int, int, int, int, int, int, int]:
     """Read `block[:size]`, which ends with a line end and is followed by a window of padding.
 
-    Gives how it ended and at which byte, then the numbers of lines, rows, deferred utilities and repeats,
-    and the byte after the last comment.
+    Gives how it ended and at which byte, then the numbers of lines, rows, deferred utilities, repeats and
+    comments, and the byte after the last comment. Every row that `arrays` holds has as many utilities as codes.
     """
     text, kinds, lexicon, out = raw(block), raw(kind_table), raw(table), raw(arrays)
     limits = len(table.slots) - 1, len(table.keys) - 1, len(table.spelling)
-    at = lines = rows = filled = deferred = repeats = comments_end = NOUGHT
+    at = lines = rows = filled = deferred = repeats = comments = comments_end = 0
     outcome = DONE
     while at < size:
         first = text[at]
@@ -109,8 +119,8 @@ def scan(
         while kinds[text[at]] != LINE_END:  # a comment, or fields after the utilities
             at += 1
         at += 2 if text[at] == _RETURN and text[at + 1] == _NEWLINE else 1
-        lines, comments_end = lines + 1, at if comment else comments_end
-    return outcome, at, lines, rows, deferred, repeats, comments_end
+        lines, comments, comments_end = lines + 1, comments + int(comment), at if comment else comments_end
+    return outcome, at, lines, rows, deferred, repeats, comments, comments_end
 
 
 @inlined
@@ -133,7 +143,7 @@ def _scan_items(
             step = size
         else:
             step = size + 1
-        code = _code_of(text, at, size, lexicon, limits)
+        code = code_of(text, at, size, lexicon, limits)
         if code < 0:
             return at, code, repeats
         repeats += lexicon.last_rows[code] == row
@@ -157,7 +167,7 @@ def _id_size(text: Ints, start: int, kinds: Ints) -> int:
 
 
 @inlined
-def _code_of(text: Ints, at: int, size: int, lexicon: Lexicon, limits: tuple[int, int, int]) -> int:
+def code_of(text: Ints, at: int, size: int, lexicon: Lexicon, limits: tuple[int, int, int]) -> int:
     """The code of the id at `at`; -1 if it is new and there is no room."""
     last_slot, capacity, letters = limits
     word = load_word(text, at)
@@ -166,8 +176,8 @@ def _code_of(text: Ints, at: int, size: int, lexicon: Lexicon, limits: tuple[int
         key = word << spare >> spare
     else:
         key = word
-        for part in range(at + 1, at + size - WORD + 1):
-            key = (key ^ key >> np.uint64(29)) * _GOLDEN ^ load_word(text, part)
+        for start in range(at + 1, at + size - WORD + 1):
+            key = (key ^ key >> np.uint64(29)) * _GOLDEN ^ load_word(text, start)
         key = (key ^ key >> np.uint64(29)) * _GOLDEN >> np.uint64(8) << np.uint64(8)
     mixed = key * _GOLDEN
     slot = np.int64((mixed >> np.uint64(32)) * np.uint64(last_slot + 1) >> np.uint64(32))
@@ -196,7 +206,7 @@ def _spells(lexicon: Lexicon, code: int, text: Ints, at: int, size: int) -> bool
 @inlined
 def _spell(lexicon: Lexicon, code: int, text: Ints, at: int, size: int) -> None:
     start = lexicon.starts[code]
-    number = -1 if size > 18 or (size > 1 and text[at] == _ZERO) else 0
+    number = -1 if size > _MOST_DIGITS or (size > 1 and text[at] == _ZERO) else 0
     for index in range(size):
         byte = lexicon.spelling[start + index] = text[at + index]
         number = 10 * number + (byte - _ZERO) if number >= 0 and _ZERO <= byte <= _NINE else -1

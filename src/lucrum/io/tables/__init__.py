@@ -1,26 +1,38 @@
 """Files and frames as tables of cells, whatever the cells mean."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from lucrum.io.files.sources import File, kind_of
+from lucrum.io.files.sources import File, kind_of, paths_of
 from lucrum.io.layouts import first_lines
 from lucrum.io.options import ReadOptions
 from lucrum.io.tables.delimited import open_delimited
 from lucrum.io.tables.frames import open_frame, open_parquet
-from lucrum.io.tables.json_lines import open_json_lines
-from lucrum.io.tables.sheets import open_sheet
-from lucrum.io.tables.table import WHOLE, Share, Table
+from lucrum.io.tables.hive import with_partitions
+from lucrum.io.tables.table import EXPORTED, WHOLE, Share, Table
 
 
 def open_table(source: Any, options: ReadOptions, share: Share = WHOLE) -> Table:
-    """Open one file or frame. Only its header is read. A frame or a sheet cannot be shared."""
+    """Open a file or frame, of which only the header is read. Frames, sheets and databases ignore `share`."""
+    if isinstance(source, Table):
+        return source
     if not isinstance(source, File):
         return open_frame(source)
-    kind = kind_of(source)
-    if kind == "parquet":
-        return open_parquet(source, share)
+    table = replace(_open_file(source, options, share), files=paths_of(source))
+    if list(table.columns) in EXPORTED:
+        table = replace(table, verbatim=True)
+    return with_partitions(table, source, options) if isinstance(source, Path) else table
+
+
+def _open_file(file: File, options: ReadOptions, share: Share) -> Table:
+    kind = kind_of(file)
     if kind == "excel":
-        return open_sheet(source, options)
-    if kind == "jsonl" or (kind == "text" and "".join(first_lines(source, options.encoding)).startswith("{")):
-        return open_json_lines(source, options, share)
-    return open_delimited(source, options, share)
+        from lucrum.io.tables.sheets import open_sheet
+
+        return open_sheet(file, options)
+    if kind == "jsonl" or (kind == "text" and "".join(first_lines(file, options.encoding)).startswith("{")):
+        from lucrum.io.tables.json_lines import open_json_lines
+
+        return open_json_lines(file, options, share)
+    return open_parquet(file, share) if kind == "parquet" else open_delimited(file, options, share)

@@ -1,61 +1,78 @@
-"""CSV and TSV files, with every cell as text."""
+"""CSV and TSV files, with every cell as text. Polars parses what is regular, and Python the blocks that are not."""
 
 import csv
 import io
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice
-from typing import TYPE_CHECKING
+from itertools import islice
 
 import numpy as np
 import polars as pl
 
-from lucrum.errors import InputError
-from lucrum.io.files.decoding import utf8_blocks
+from lucrum.errors import InputError, Option, Part
+from lucrum.io.files.blocks import ZERO_BYTE, utf8_blocks
+from lucrum.io.files.quoting import split_line
 from lucrum.io.files.sources import File, name_of
 from lucrum.io.headers import distinct_names
 from lucrum.io.options import ReadOptions
-from lucrum.io.tables.table import BLOCK_BYTES, HEAD_ROWS, POLARS_ERRORS, Chunk, Share, Table, find_header
+from lucrum.io.tables.table import (
+    BLOCK_BYTES,
+    EXPORTED,
+    HEAD_ROWS,
+    POLARS_ERRORS,
+    Chunk,
+    Share,
+    Table,
+    column_names,
+    find_header,
+    refuse_other_header,
+)
 
-if TYPE_CHECKING:
-    from _csv import Reader
-
-_SEPARATORS = ",;\t|"
+_SEPARATORS = ",;\t|^~\x01\x1f"
 _HEAD_BYTES = 1 << 15
-# Ends the text that the forgiving parser gets: a record that swallows it has a quote still open.
-_END = "\0\n"
+_FEW_LINES = 100  # Python parses so many sooner than Polars can be asked to
+_NUMBER = re.compile(r"\s*[-+]?\d[\d.,]*\s*")
 
 
 def open_delimited(file: File, options: ReadOptions, share: Share) -> Table:
     """Find the separator and the header, below any titles."""
     source = name_of(file)
-    blocks = utf8_blocks(file, options.encoding, BLOCK_BYTES)
-    text = next(blocks, b"")
-    head = text[: text.find(b"\n", _HEAD_BYTES) + 1 or None].decode()
+    head = b"".join(islice(utf8_blocks(file, options.encoding, _HEAD_BYTES), 2)).decode()
     if not head.strip():
         raise InputError(f"{source}: the file is empty")
     if "\0" in head.partition("\n")[0]:
-        raise InputError(f'{source}: this is not plain text; if it is UTF-16, add `encoding="utf-16-le"`')
+        raise InputError(f"{source}: ", ZERO_BYTE)
     separators = options.separator or [mark for mark in _SEPARATORS if mark in head] or ","
     heads = {separator: _first_records(head, separator) for separator in separators}
-    found = {mark: find_header([cells for cells, _ in records], options.names) for mark, records in heads.items()}
-    # Decimal commas split the rows of a file with semicolons, but not its header.
-    separator = max(found, key=lambda mark: found[mark].likelihood)
-    cells, lines_above = heads[separator][found[separator].row]
-    body = b"".join(text.split(b"\n", lines_above)[lines_above:])
-    parser = _Parser(source, distinct_names(cells), separator, lines_above + 1)
-    return Table(source, parser.columns, lambda _: parser.chunks(chain([body], blocks), share), separator == ",")
+    if options.header is False:
+        separator = max(heads, key=lambda mark: _evenness([len(cells) for cells, _ in heads[mark]], mark))
+        names, lines_above = column_names(max(len(cells) for cells, _ in heads[separator])), 0
+    else:
+        found = {mark: find_header([cells for cells, _ in records], options.names) for mark, records in heads.items()}
+        # Decimal commas split the rows of a file with semicolons, but not its header.
+        separator = max(found, key=lambda mark: found[mark].likelihood)
+        cells, lines_above = heads[separator][found[separator].row]
+        names = distinct_names(cells)
+
+    def chunks(_: Sequence[str]) -> Iterator[Chunk]:
+        return _Parser(source, names, separator).chunks(
+            utf8_blocks(file, options.encoding, BLOCK_BYTES), lines_above, share
+        )
+
+    return Table(source, names, chunks, points_expected=separator == "," or (separator == "\t" and names in EXPORTED))
 
 
-def _records(text: str, separator: str) -> "Reader":
-    """Split text as spreadsheets do: a quote counts only at the start of a cell."""
-    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+def _evenness(widths: list[int], separator: str) -> tuple[int, bool]:
+    """How many rows a separator cuts into the same number of cells. Of equals, a comma may be a decimal mark."""
+    return max(Counter(width for width in widths if width > 1).values(), default=0), separator != ","
 
 
 def _first_records(head: str, separator: str) -> list[tuple[list[str], int]]:
     """Each of the first records, with the number of its last line."""
-    reader, records = _records(head, separator), []
+    reader, records = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True), []
     with suppress(csv.Error):
         for cells in islice(reader, HEAD_ROWS):
             records.append((cells, reader.line_num))
@@ -63,77 +80,106 @@ def _first_records(head: str, separator: str) -> list[tuple[list[str], int]]:
 
 
 class _Parser:
-    """Turns the blocks below a header into chunks, counting lines as it goes."""
+    """Turns a file's blocks into chunks, counting lines as it goes."""
 
-    def __init__(self, source: str, columns: Sequence[str], separator: str, line: int) -> None:
-        self.source, self.columns, self.separator, self.line = source, columns, separator, line
+    def __init__(self, source: str, columns: Sequence[str], separator: str) -> None:
+        self.source, self.columns, self.separator, self.line = source, columns, separator, 1
         self.schema = dict.fromkeys(columns, pl.String)
-        self.ruler = separator.join(["x"] * len(columns)).encode() + b"\n"  # Polars takes the width from the first line
 
-    def chunks(self, blocks: Iterator[bytes], share: Share) -> Iterator[Chunk]:
+    def chunks(self, blocks: Iterator[bytes], lines_above: int, share: Share) -> Iterator[Chunk]:
         rest = b""
         for number, block in enumerate(blocks):
-            text = rest + block
+            text, rest = rest + block, b""
+            if self.line <= lines_above:
+                *above, text = text.split(b"\n", lines_above + 1 - self.line)
+                self.line += len(above)
             lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
-            rest = b""
-            if share.takes(number) or b'"' in text:  # only a quote can carry a record over into the next block
-                cells = self._parse_strictly(text, lines)
+            if text and (share.takes(number) or b'"' in text):  # only a quote can carry a record into the next block
+                cells = self._parse_with_polars(text, lines) if lines > _FEW_LINES else None
                 if cells is None:
-                    cells, rest = self._parse_forgivingly(text.decode())
+                    cells, rest = self._parse_with_python(text.decode())
                 if share.takes(number):
-                    yield Chunk(self.source, cells, partial(_place, cells, self.line))
+                    yield refuse_other_header(
+                        Chunk(self.source, cells, partial(_place, cells, self.line)), self.columns
+                    )
             self.line += lines - rest.count(b"\n")
-        if rest:
-            raise self._open_quote(0)
+        if rest:  # the quote that it starts with is never closed
+            cells, _ = self._parse_with_python(rest.decode(), is_last=True)
+            if share.takes(0):
+                yield Chunk(self.source, cells, partial(_place, cells, self.line))
 
-    def _parse_strictly(self, text: bytes, lines: int) -> pl.DataFrame | None:
+    def _parse_with_polars(self, text: bytes, lines: int) -> pl.DataFrame | None:
         """Parse regular CSV, quickly.
 
         All columns are read: when asked for only some, Polars passes over surplus cells, and can take the lines
         between two stray quotes for one.
         """
-        data = self.ruler + text
+        # Polars takes the width from the first line, and looks there for the signature of a compressed file.
+        data = self.separator.join(["cell"] * len(self.columns)).encode() + b"\n" + text
         try:
             cells = pl.read_csv(data, has_header=False, schema=self.schema, separator=self.separator).slice(1)
         except POLARS_ERRORS:
             return None
-        if cells.height != lines and not self._is_regular(text):
+        if b'"' not in text:
+            return cells
+        every = pl.concat(cells.get_columns())
+        if every.filter(every.str.starts_with(" ")).str.contains('^ +"').any():  # Polars takes that quote for text
             return None
-        # Polars takes a quote after a space for text.
-        padded = pl.concat(cells.get_columns())
-        return None if padded.filter(padded.str.starts_with(" ")).str.contains('^ +"').any() else cells
+        if cells.height == lines and not cells[:, -1].has_nulls():  # no quote has swallowed a line end or a separator
+            return cells
+        mark = rf"\x{ord(self.separator):02x}"
+        is_regular = pl.Series([text.decode()]).str.contains(rf'\A(?:(?:"(?:[^"]|"")*"|[^"{mark}\n]*)[{mark}\n])*\z')[0]
+        # Two rows that quotes have joined leave a cell with one row's separators in it.
+        suspect = 1 if self.separator == "\t" else max(len(self.columns) - 1, 1)
+        return cells if is_regular and not (every.str.count_matches(mark) >= suspect).any() else None
 
-    def _is_regular(self, text: bytes) -> bool:
-        """Whether quotes stand only around cells, or doubled. Polars lets others pass, and may then join lines."""
-        end = rf"\x{ord(self.separator):02x}\n"
-        return bool(pl.Series([text.decode()]).str.contains(rf'\A(?:(?:"(?:[^"]|"")*"|[^"{end}]*)[{end}])*\z')[0])
+    def _parse_with_python(self, text: str, is_last: bool = False) -> tuple[pl.DataFrame, bytes]:
+        """Parse text line by line, and give back a last record that may go on in the next block."""
+        lines, width = text.split("\n")[:-1], len(self.columns)
+        rows, done = [], 0
+        while done < len(lines):
+            cells, count = self._record(lines, done)
+            if count > len(lines) - done and not is_last:
+                break
+            if cells is None or (count > 1 and self._are_rows(lines[done], lines[done + count - 1])):
+                cells, count = self._cut_alone(lines[done], done), 1
+            elif self.separator == "\t" and len(cells) < width == lines[done].count("\t") + 1 and count == 1:
+                cells = lines[done].split("\t")
+            if len(cells) > width and "".join(cells[width:]).strip():
+                problem = f"{len(cells)} cells under a header of {width}"
+                remedy = f"put quotes around a cell that holds {self.separator!r}, or set "
+                raise self._error(done, f"{problem}; {remedy}", Option("separator"))
+            rows.append([cell or None for cell in cells[:width]] + [None] * (width - len(cells)))
+            done += count
+        rest = "".join(f"{line}\n" for line in lines[done:]).encode()
+        return pl.DataFrame(rows, schema=self.schema, orient="row"), rest
 
-    def _parse_forgivingly(self, text: str) -> tuple[pl.DataFrame, bytes]:
-        """Parse text with stray quotes or surplus separators, and give back a last record that is not complete."""
-        lines, width = text.split("\n"), len(self.columns)
-        reader, rows, done = _records(text + _END, self.separator), [], 0
+    def _record(self, lines: list[str], start: int) -> tuple[list[str] | None, int]:
+        """The cells of the record at a line, and how many lines it took. None if its quotes break the rules of CSV."""
+        if '"' not in lines[start]:
+            return lines[start].split(self.separator), 1
+        following = (lines[at] + "\n" if at < len(lines) else "" for at in range(start, len(lines) + 1))
+        reader = csv.reader(following, delimiter=self.separator, skipinitialspace=True, strict=True)
         try:
-            for cells in reader:
-                if reader.line_num == len(lines):
-                    break
-                if reader.line_num > done + 1:
-                    # A stray quote would swallow lines up to the next one, so only regular quoting may span lines.
-                    record = [f"{line}\n" for line in lines[done : reader.line_num]]
-                    next(csv.reader(record, delimiter=self.separator, skipinitialspace=True, strict=True))
-                if len(cells) > width and "".join(cells[width:]).strip():
-                    remedy = f"put quotes around a cell that holds {self.separator!r}, or set `separator`"
-                    raise self._error(done, f"{len(cells)} cells under a header of {width}; {remedy}")
-                rows.append(cells[:width] + [""] * (width - len(cells)))
-                done = reader.line_num
+            return next(reader), reader.line_num
         except csv.Error:
-            raise self._open_quote(done) from None
-        return pl.DataFrame(rows, schema=self.schema, orient="row"), "\n".join(lines[done:]).encode()
+            return None, reader.line_num
 
-    def _open_quote(self, lines_down: int) -> InputError:
-        return self._error(lines_down, "a quote opens here and is not closed; close it, or double it")
+    def _are_rows(self, first: str, last: str) -> bool:
+        """Whether the two ends of a record are rows that quotes have joined: whole, with a number in one column."""
+        rows = [line.split(self.separator) for line in (first, last)]
+        is_full = all(len(row) == len(self.columns) for row in rows)
+        return is_full and any(all(map(_NUMBER.fullmatch, cells)) for cells in zip(*rows, strict=True))
 
-    def _error(self, lines_down: int, problem: str) -> InputError:
-        return InputError(f"{self.source}, line {self.line + lines_down}: {problem}")
+    def _cut_alone(self, line: str, lines_down: int) -> list[str]:
+        """The cells of a line with stray quotes, if taking them for text leaves a cell for each column."""
+        cells = split_line(line, self.separator)
+        if cells is None or len(cells) < len(self.columns):
+            raise self._error(lines_down, "a quote opens here and is not closed in its cell; close it, or double it")
+        return cells
+
+    def _error(self, lines_down: int, *problem: Part) -> InputError:
+        return InputError(f"{self.source}, line {self.line + lines_down}: ", *problem)
 
 
 def _place(cells: pl.DataFrame, first_line: int, row: int) -> str:

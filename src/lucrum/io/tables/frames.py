@@ -1,7 +1,10 @@
 """Tables with typed columns: Parquet files, and pandas, Polars and Arrow frames."""
 
+import json
+import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,6 +17,10 @@ from lucrum.io.tables.objects import id_column
 from lucrum.io.tables.table import CHUNK_CELLS, Chunk, Share, Table, reading
 
 _FRAME = "the table"
+_LEAST_ROWS = 256  # of a chunk, however wide it is
+
+# Without this, Polars panics on a table with a time zone such as +05:30, even in a column that is not used.
+os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
 
 
 def is_frame(source: Any) -> bool:
@@ -24,12 +31,15 @@ def is_frame(source: Any) -> bool:
 
 def open_parquet(file: File, share: Share) -> Table:
     """Open a Parquet file. Only the columns in use are read."""
-    frame = pl.scan_parquet(file, glob=False)
-    if share.among == 1:
-        return _open_lazy(name_of(file), "Parquet", frame)
-    with reading(name_of(file), "Parquet"):
-        size = frame.select(pl.len()).collect().item() // share.among + 1
-    return _open_lazy(name_of(file), "Parquet", frame.slice(share.number * size, size), share.number * size + 1)
+    source, frame, first = name_of(file), pl.scan_parquet(file, glob=False), 0
+    with reading(source, "Parquet", ValueError):
+        # pandas saves an index as a column, unless it is a plain range, which it describes.
+        index = json.loads(pl.read_parquet_metadata(file).get("pandas", "{}")).get("index_columns", ())
+        if share.among > 1:
+            size = frame.select(pl.len()).collect().item() // share.among + 1
+            frame = frame.slice(first := share.number * size, size)
+    table = _open_lazy(source, "Parquet", frame, first + 1)
+    return replace(table, index=[name for name in index if name in table.columns])
 
 
 def open_frame(frame: Any) -> Table:
@@ -62,15 +72,15 @@ def _open_pandas(frame: Any) -> Table:
 
     def chunks(columns: Sequence[str]) -> Iterator[Chunk]:
         step, wanted = _chunk_rows(columns), [places[column] for column in columns]
-        parts = (frame.iloc[start : start + step, wanted] for start in range(0, len(frame), step))
-        return _numbered(_FRAME, (_from_pandas(part, columns) for part in parts))
+        slices = (frame.iloc[start : start + step, wanted] for start in range(0, len(frame), step))
+        return _numbered(_FRAME, (_from_pandas(rows, columns) for rows in slices))
 
     return Table(_FRAME, list(places), chunks, index=list(places)[:levels])
 
 
-def _from_pandas(part: Any, names: Sequence[str]) -> pl.DataFrame:
+def _from_pandas(rows: Any, names: Sequence[str]) -> pl.DataFrame:
     columns: dict[str, Any] = {}
-    for name, (_, column) in zip(names, part.items(), strict=True):
+    for name, (_, column) in zip(names, rows.items(), strict=True):
         dense = column.sparse.to_dense() if hasattr(column, "sparse") else column
         try:
             columns[name] = pl.from_pandas(dense)
@@ -95,7 +105,7 @@ def _is_pandas(source: Any) -> bool:
 
 
 def _chunk_rows(columns: Sequence[str]) -> int:
-    return max(CHUNK_CELLS // max(len(columns), 1), 256)
+    return max(CHUNK_CELLS // max(len(columns), 1), _LEAST_ROWS)
 
 
 def _numbered(source: str, frames: Iterable[pl.DataFrame], first: int = 1) -> Iterator[Chunk]:

@@ -17,9 +17,9 @@ _NULL = "__HIVE_DEFAULT_PARTITION__"
 
 def with_partitions(table: Table, file: Path, options: ReadOptions) -> Table:
     """Add the folders' columns that an option mentions. Others stay out, as any folder may have "=" in its name."""
-    if options.layout == "wide":  # they would be items
+    if options.layout == "wide" or "=" not in str(file):  # in a wide table they would be items
         return table
-    mentioned = folded(" ".join([*options.names, options.where or ""]))
+    mentioned = folded(options.mentions)
     values = {
         name: pl.lit(None if value == _NULL else unquote(value), pl.String)
         for name, _, value in (folder.partition("=") for folder in file.parent.parts if "=" in folder[1:])

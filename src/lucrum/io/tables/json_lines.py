@@ -3,22 +3,24 @@
 import json
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain
 
 import polars as pl
 
 from lucrum.errors import InputError
-from lucrum.io.files.decoding import utf8_blocks
+from lucrum.io.files.blocks import utf8_blocks
 from lucrum.io.files.sources import File, name_of
 from lucrum.io.options import ReadOptions
-from lucrum.io.tables.table import BLOCK_BYTES, POLARS_ERRORS, Chunk, Share, Table, first_line_of
+from lucrum.io.tables.table import BLOCK_BYTES, POLARS_ERRORS, TRUE_NUMBER, Chunk, Share, Table, first_line_of
+
+# The value of a key, if it is a number with decimals or an exponent, or is too long for a float.
+# One like 7.0 is left to Polars, as it may be item 7.
+_NUMBER = r'([^\\]"\s*:\s*)(-?[0-9]+(?:\.0*[1-9][0-9]*|[.0-9]*[eE][-+0-9]+|[0-9]{15}[.0-9]*))(\s*[,}])'
 
 
 def open_json_lines(file: File, options: ReadOptions, share: Share) -> Table:
     """The columns are the keys of the objects in the first block."""
     source = name_of(file)
-    blocks = utf8_blocks(file, options.encoding, BLOCK_BYTES)
-    first = next(blocks, b"")
+    first = next(utf8_blocks(file, options.encoding, BLOCK_BYTES), b"")
     if not first.strip():
         raise InputError(f"{source}: the file is empty")
     try:
@@ -27,20 +29,30 @@ def open_json_lines(file: File, options: ReadOptions, share: Share) -> Table:
         raise _bad_line(source, first, 1, error) from None
 
     def chunks(columns: Sequence[str]) -> Iterator[Chunk]:
-        if nested := [column for column in columns if schema[column].is_nested()]:
-            raise InputError(f"{source}: {nested[0]!r} holds lists or objects; write one object for each sales line")
-        line = 1
-        for number, block in enumerate(chain([first], blocks)):
-            if share.takes(number):
+        # As text, because a type guessed from the first lines would cut 2.5 to 2 further down.
+        wanted, line = {name: _as_text(schema[name]) for name in columns}, 1
+        for number, block in enumerate(utf8_blocks(file, options.encoding, BLOCK_BYTES)):
+            if share.takes(number) and not block.isspace():
                 try:
-                    # As text, because a type guessed from the first lines would cut 2.5 to 2 further down.
-                    cells = pl.read_ndjson(block, schema=dict.fromkeys(columns, pl.String))
+                    cells = pl.read_ndjson(_with_numbers_quoted(block), schema=wanted)
                 except POLARS_ERRORS as error:
                     raise _bad_line(source, block, line, error) from None
                 yield Chunk(source, cells, partial(_place, block, line))
             line += block.count(b"\n")
 
     return Table(source, schema.names(), chunks)
+
+
+def _as_text(kind: pl.DataType) -> pl.DataType:
+    if isinstance(kind, pl.List):
+        return pl.List(_as_text(kind.inner))  # type: ignore[arg-type]
+    return kind if kind.is_nested() else pl.String()
+
+
+def _with_numbers_quoted(block: bytes) -> bytes:
+    """Polars would pass a number through a float, and could not say afterwards that it was no text."""
+    text = pl.Series([block]).cast(pl.String).str.replace_all(_NUMBER, f'${{1}}"${{2}}{TRUE_NUMBER}"${{3}}')
+    return bytes(text.cast(pl.Binary)[0])
 
 
 def _numbered(block: bytes, first_line: int) -> list[tuple[int, bytes]]:

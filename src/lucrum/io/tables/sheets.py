@@ -1,53 +1,53 @@
-"""Excel workbooks."""
+"""A sheet of a workbook as a table."""
 
-import logging
 from collections.abc import Iterator, Sequence
+from datetime import date, datetime, time
+from operator import itemgetter
 from typing import Any
 
-import fastexcel
 import polars as pl
 
-from lucrum.errors import InputError
+from lucrum.errors import InputError, Option
 from lucrum.io.files.sources import File, name_of
 from lucrum.io.headers import distinct_names, folded, listed
 from lucrum.io.options import ReadOptions
-from lucrum.io.tables.table import HEAD_ROWS, Chunk, Header, Table, find_header, reading
+from lucrum.io.tables.objects import id_column
+from lucrum.io.tables.table import (
+    HEAD_ROWS,
+    SURE_NAMES,
+    Chunk,
+    Header,
+    Table,
+    column_names,
+    find_header,
+    reading,
+    refuse_other_header,
+)
+from lucrum.io.tables.workbooks import Grid, OldWorkbook, ZippedWorkbook
 
-# It warns of every empty column, and Python prints warnings that nothing handles.
-logging.getLogger("fastexcel").addHandler(logging.NullHandler())
+_TYPES = {float: pl.Float64, str: pl.String, bool: pl.Boolean, date: pl.Date, datetime: pl.Datetime, time: pl.Time}
 
 
 def open_sheet(file: File, options: ReadOptions) -> Table:
-    """Open the sheet that `sheet` names, or else the one that looks like the sales."""
-    with reading(name_of(file), "a workbook", fastexcel.FastExcelError):
-        book = fastexcel.read_excel(file if isinstance(file, bytes) else file.read_bytes())
-        heads = {
-            name: _head(book, name)
-            for name in _sheets(book.sheet_names, next(iter(options.sheets), None), name_of(file))
-        }
-    found = {name: find_header(rows, options.names) for name, rows in heads.items()}
-    sheet = _likeliest(found, name_of(file))
-    source, top = f"{name_of(file)}, sheet {sheet!r}", found[sheet].row + 1
-    names = distinct_names(heads[sheet][top - 1])
-
-    def chunks(columns: Sequence[str]) -> Iterator[Chunk]:
-        with reading(source, "a sheet", fastexcel.FastExcelError):
-            cells = _body(book, sheet, top, sorted(map(names.index, columns)))
-        if cells.height:
-            cells.columns = sorted(columns, key=names.index)
-            yield Chunk(source, cells, lambda row: f"row {top + row + 1}")
-
-    return Table(source, names, chunks)
+    """Open the one sheet that `sheet` names, or else the one among those not hidden that looks like the sales."""
+    source = name_of(file)
+    # The libraries fail on damaged files in any number of ways.
+    with reading(source, "a workbook", Exception):
+        data = file if isinstance(file, bytes) else file.read_bytes()
+        book = ZippedWorkbook(data, source) if data.startswith(b"PK") else OldWorkbook(data)
+        wanted = [_find(book.names, sheet, source) for sheet in options.sheets] or book.shown
+        grids = {name: book.grid(name, f"{source}, sheet {name!r}") for name in wanted}
+    found = {name: find_header(list(map(_texts, grid.rows[:HEAD_ROWS])), options.names) for name, grid in grids.items()}
+    sheet = _likeliest(found, source)
+    return _table(grids[sheet], f"{source}, sheet {sheet!r}", 0 if options.header is False else found[sheet].row + 1)
 
 
-def _sheets(names: list[str], wanted: str | int | None, source: str) -> list[str]:
-    if wanted is None:
-        return names
+def _find(names: list[str], wanted: str | int, source: str) -> str:
     by_name = [name for name in names if folded(name) == folded(str(wanted))]
     by_number = [name for number, name in enumerate(names, 1) if str(number) == str(wanted)]
     if not by_name and not by_number:
-        raise InputError(f"{source}: no sheet {wanted!r} for `sheet`; the sheets are {listed(names)}")
-    return (by_name or by_number)[:1]
+        raise InputError(f"{source}: there is no sheet {wanted!r}; the sheets are {listed(names)}")
+    return (by_name or by_number)[0]
 
 
 def _likeliest(found: dict[str, Header], source: str) -> str:
@@ -55,34 +55,45 @@ def _likeliest(found: dict[str, Header], source: str) -> str:
     filled = {name: header.known for name, header in found.items() if header.width}
     if not filled:
         raise InputError(f"{source}: the sheet is empty")
-    enough = min(max(filled.values()), 3)
-    fitting = [name for name, known in filled.items() if known >= enough]
+    fitting = [name for name, known in filled.items() if known >= min(max(filled.values()), SURE_NAMES)]
     if len(fitting) > 1:
-        raise InputError(
-            f'{source}: the data may be on any of {listed(fitting)}; add `sheet="{fitting[0]}"` or the like'
-        )
+        problem = f"{source}: the data may be on any of {listed(fitting)}; name one, as in "
+        raise InputError(problem, Option("sheet", fitting[0]), ", or several, as in ", Option("sheet", fitting))
     return fitting[0]
 
 
-def _load(book: fastexcel.ExcelReader, sheet: str, **options: Any) -> pl.DataFrame:
-    """Without `skip_rows`, empty rows at the top would be dropped, and row numbers would be off."""
-    return pl.DataFrame(book.load_sheet(sheet, header_row=None, **options).to_polars())
+def _table(grid: Grid, source: str, top: int) -> Table:
+    """The rows from `top` on, under the names in the row above them. Columns left of all cells are left out."""
+    rows, width = grid.rows[top:], len(grid.rows[0])
+    left = next(at for at in range(width) if any(row[at] is not None for row in grid.rows[max(top - 1, 0) :]))
+    names = distinct_names(_texts(grid.rows[top - 1][left:])) if top else column_names(width - left)
+    places, merged = {name: at for at, name in enumerate(names, left)}, dict[str, str]()
+    for (first, column), (last, _) in grid.merged:
+        if top <= first < min(last, len(grid.rows) - 1) and left <= column < width:
+            merged.setdefault(names[column - left], f"row {first + 1}")
+            for row in grid.rows[first + 1 : last + 1]:
+                row[column] = grid.rows[first][column]
+
+    def chunks(columns: Sequence[str]) -> Iterator[Chunk]:
+        wanted = {at: name for name, at in places.items() if name in columns}
+        for row, column in grid.uncalculated:
+            if row >= top and column in wanted:
+                problem = f"a formula in column {wanted[column].strip()!r} has no stored value"
+                raise InputError(f"{source}, row {row + 1}: {problem}; open the workbook in Excel, and save it")
+        if rows:
+            cells = pl.DataFrame({name: _column(list(map(itemgetter(at), rows))) for at, name in wanted.items()})
+            yield refuse_other_header(Chunk(source, cells, lambda row: f"row {top + row + 1}"), names)
+
+    return Table(source, names, chunks, merged=merged)
 
 
-def _head(book: fastexcel.ExcelReader, sheet: str) -> list[tuple[str, ...]]:
-    return _load(book, sheet, skip_rows=0, n_rows=HEAD_ROWS, dtypes="string").fill_null("").rows()
+def _texts(row: list[Any]) -> list[str]:
+    return ["" if cell is None else str(cell).removesuffix(".0" * isinstance(cell, float)) for cell in row]
 
 
-def _body(book: fastexcel.ExcelReader, sheet: str, top: int, places: list[int]) -> pl.DataFrame:
-    def load(**options: Any) -> pl.DataFrame:
-        return _load(book, sheet, skip_rows=top, use_columns=lambda column: column.index in places, **options)
-
-    cells = load(schema_sample_rows=None)
-    if pl.String not in cells.dtypes:
-        return cells
-    # In a column that also has text, numbers come as text cut to nine decimals. Their floats have the rest.
-    floats = load(dtypes="float")
-    for text in cells.select(pl.col(pl.String)):
-        cut = (text.cast(pl.Float64, strict=False) != floats[text.name]).fill_null(False)
-        cells = cells.with_columns(floats[text.name].cast(pl.String).zip_with(cut, text))
-    return cells
+def _column(cells: list[Any]) -> pl.Series:
+    """Cells of one type as that type, and others as text in which numbers are marked."""
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds == {date, datetime}:  # a time of midnight comes as a date
+        return pl.Series([datetime.combine(cell, time()) if type(cell) is date else cell for cell in cells])
+    return pl.Series(cells, dtype=_TYPES[kinds.pop()]) if len(kinds) == 1 and kinds <= set(_TYPES) else id_column(cells)

@@ -8,16 +8,20 @@ from typing import NamedTuple
 
 import polars as pl
 
-from lucrum.errors import InputError
-from lucrum.io.headers import count_known
+from lucrum.errors import InputError, LucrumError, Part
+from lucrum.io.headers import count_known, folded
 
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 BLOCK_BYTES = 4 << 20
 CHUNK_CELLS = 3 << 19
+SURE_NAMES = 3  # so many known names make a row a likely header
 _HEADER_ROWS = 3  # how far below a likely header a better one may be
 HEAD_ROWS = 50
 """A header is looked for in this many rows."""
+
+EXPORTED = (["transaction", "item", "utility"], ["transaction", "item", "utility", "label"])
+"""The headers of the sales lines that lucrum writes."""
 
 TRUE_NUMBER = "\u2009\u2009"
 """Ends a cell of a text column that was a number with decimals, in a workbook or JSON. Its mark is then a point.
@@ -35,9 +39,9 @@ class Chunk:
     place: Callable[[int], str]  # where a row stands in the source, such as "line 12"; called only for errors
     heading: Callable[[int], str] | None = None  # each row's column, where cells of many are stacked in one
 
-    def error(self, row: int, problem: str) -> InputError:
+    def error(self, row: int, *problem: Part) -> InputError:
         """An error about one row."""
-        return InputError(f"{self.source}, {self.place(row)}: {problem}")
+        return InputError(f"{self.source}, {self.place(row)}: ", *problem)
 
     def quote(self, row: int, column: str) -> str:
         """A cell, for a message."""
@@ -72,7 +76,7 @@ class Table:
 
 
 class Share(NamedTuple):
-    """One of several disjoint shares of a file's rows, for readers that work side by side."""
+    """One of several disjoint sets of a file's rows, for readers that work side by side."""
 
     number: int = 0
     among: int = 1
@@ -105,13 +109,32 @@ def find_header(rows: Sequence[Sequence[str]], given: Sequence[str]) -> Header:
     known: list[int] = []
     for cells in rows:
         known.append(count_known((cell for cell in cells if not cell[:1].isdigit()), given))
-        if max(known[:-_HEADER_ROWS], default=0) >= 3:
+        if max(known[:-_HEADER_ROWS], default=0) >= SURE_NAMES:
             break
     if max(known, default=0) >= 2:
         row = known.index(max(known))
         return Header(known[row], filled[row], row)
     row = next((row for row, count in enumerate(filled) if count >= max(widest - 1, min(widest, 2))), 0)
     return Header(0, filled[row] if rows else 0, row)
+
+
+def column_names(width: int) -> list[str]:
+    """What the columns of a table without a header are called."""
+    return [f"column_{number}" for number in range(1, width + 1)]
+
+
+def refuse_other_header(chunk: Chunk, columns: Sequence[str]) -> Chunk:
+    """Where files were joined, a header may come again. If it differs, the rows below it have other columns."""
+    names = {name.strip() for name in columns if name.strip() and not name[0].isdigit()}
+    spellings = [spelling for name in names for spelling in (name, name.lower(), name.upper(), name.title())]
+    for cells in chunk.cells.get_columns()[:2]:  # even the first may be new, but hardly the second too
+        for row in cells.is_in(spellings).arg_true() if cells.dtype == pl.String and spellings else ():
+            found = {name: str(cell or "") for name, cell in chunk.cells.row(row, named=True).items()}
+            again = {name: cell for name, cell in found.items() if folded(cell) in map(folded, names)}
+            is_header = 2 * len(set(again.values())) > len(found) > 1
+            if is_header and any(folded(cell) != folded(name) for name, cell in again.items()):
+                raise chunk.error(row, "a second header has the columns in another order; save the rows below it apart")
+    return chunk
 
 
 def first_line_of(error: BaseException) -> str:
@@ -125,5 +148,7 @@ def reading(source: str, kind: str, *errors: type[Exception]) -> Iterator[None]:
     failures: tuple[type[BaseException], ...] = (*POLARS_ERRORS, OSError, *errors)
     try:
         yield
+    except (LucrumError, MemoryError):
+        raise
     except failures as error:
-        raise InputError(f"{source}: cannot be read as {kind}: {first_line_of(error)}") from None
+        raise InputError(f"{source}: cannot be read as {kind}: {first_line_of(error) or 'it is damaged'}") from None

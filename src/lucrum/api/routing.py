@@ -1,0 +1,121 @@
+"""Sending each kind of source to its reader. A reader is imported only when needed, as most need Polars."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from lucrum.core.dataset import Dataset, join_origins
+from lucrum.errors import InputError, Option
+from lucrum.io.files.sources import File, find_files, is_file_source, kind_of, name_of
+from lucrum.io.layouts import layout_of
+from lucrum.io.options import ReadOptions
+from lucrum.io.spmf.reader import QuotedItemsError, read_spmf
+
+_FOR_FILES = ("sheet", "table", "header", "separator")
+
+
+def read_source(source: Any, options: ReadOptions, client: Any) -> Dataset:
+    """Read anything that `lucrum.read` takes."""
+    if is_file_source(source):
+        return _read_files(source, options, client)
+    if hasattr(source, "to_delayed") and hasattr(source, "columns"):  # a Dask DataFrame
+        options.refuse(_FOR_FILES, "a frame")
+        if client is not None and options.layout != "baskets":
+            return _read_tables(client.compute(source.to_delayed()), "data", options, client)
+        source = source.compute()
+    if getattr(source, "ndim", 0) == 2 and not hasattr(source, "columns"):
+        problem = "a matrix has no item names; make it a table with named columns, and add "
+        raise InputError(problem, Option("layout", "wide"))
+    is_frame = hasattr(source, "__arrow_c_stream__") or hasattr(source, "collect_schema")
+    if isinstance(source, Mapping | bytes) or not (is_frame or isinstance(source, Iterable)):
+        raise InputError(f"cannot read a {type(source).__name__}; give a path, a table or a list of mappings")
+    options.refuse(("sheet", "table", "header"), "data in memory")
+    if options.layout == "baskets" and is_frame and not hasattr(source, "dtype"):
+        return _read_baskets([source], "data", options)
+    return _read_tables([source], "data", options, None)
+
+
+def _read_files(source: Any, options: ReadOptions, client: Any) -> Dataset:
+    files = _without_side_tables(find_files(source), options)
+    typed = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+    name = (typed if len(files) > 1 else None) or (files[0].name if isinstance(files[0], Path) else name_of(files[0]))
+    for option, kind, what in (("sheet", "excel", "a workbook"), ("table", "database", "a database")):
+        if options.given([option]) and kind not in map(kind_of, files):
+            options.refuse([option], f"{name}, which is not {what}")
+    layouts = {layout_of(file, options): file for file in files}
+    if len(layouts) > 1:
+        examples = " and ".join(f"{name_of(file)} is {layout}" for layout, file in layouts.items())
+        raise InputError(
+            f"{name}: the files differ in layout ({examples}); narrow the pattern, or set ", Option("layout")
+        )
+    [layout] = layouts
+    options.refuse_unused(layout)
+    # The workers have a working folder of their own, and no standard input: what came there is sent to them later.
+    remote = [file.absolute() for file in files if isinstance(file, Path)] if client is not None else []
+    if layout == "sequences":
+        raise InputError(f"{name}: these are SPMF's sequences, not transactions; mine them with sequences")
+    if layout == "spmf":
+        return _read_text(files, remote, name, layout, options, client)
+    if layout == "baskets":
+        from lucrum.io.baskets import is_plain
+
+        with suppress(QuotedItemsError):
+            if all(is_plain(file, options) for file in files):
+                return _read_text(files, remote, name, layout, options, client)
+        return _read_baskets(files, name, options)
+    if remote and len(options.sheets) < 2:
+        return _read_tables(remote, name, options, client)
+    from lucrum.io.tables.gathering import read_gathered
+
+    return read_gathered(files, options, lambda sources: _read_tables(sources, name, options, None))
+
+
+def _without_side_tables(files: list[File], options: ReadOptions) -> list[File]:
+    """The price table, the products and a taxonomy may lie in the folder of the lines."""
+    sides = [getattr(options, name) for name in options.given(("prices", "products", "taxonomy")) if len(files) > 1]
+    paths = [side for side in sides if isinstance(side, str | os.PathLike) and side != "-"]
+    apart: set[Path] = set()
+    for path in paths:
+        with suppress(InputError):  # a taxonomy may be a column's name, and a missing table is reported when read
+            apart |= {file.resolve() for file in find_files(path) if isinstance(file, Path)}
+    return [file for file in files if not (apart and isinstance(file, Path) and file.resolve() in apart)] or files
+
+
+def _read_text(
+    files: list[File], remote: list[Path], name: str, layout: Any, options: ReadOptions, client: Any
+) -> Dataset:
+    if remote:
+        from lucrum.cluster.loading import read_text
+
+        return read_text(client, remote, name, layout, options)
+    return read_spmf(
+        files, layout=layout, encoding=options.encoding, separator=options.separator, decimal=options.decimal
+    )
+
+
+def _read_baskets(sources: Sequence[Any], name: str, options: ReadOptions) -> Dataset:
+    from lucrum.io.baskets import read_baskets
+
+    options.refuse_unused("baskets")
+    sheets = [replace(options, sheet=sheet) for sheet in options.sheets] or [options]
+    baskets, origins = zip(*(read_baskets(source, own) for source in sources for own in sheets), strict=True)
+    if not any(baskets):
+        raise InputError(f"there are no transactions in {name}")
+    dataset = _read_tables(baskets, name, ReadOptions(), None)
+    return replace(dataset, origin=replace(join_origins([*origins, dataset.origin]), name=name))
+
+
+def _read_tables(sources: Sequence[Any], name: str, options: ReadOptions, client: Any) -> Dataset:
+    if client is not None:
+        from lucrum.cluster.loading import read_tables
+
+        return read_tables(client, sources, name, options)
+    from lucrum.io.sales.assembly import assemble
+    from lucrum.io.sales.opening import read_lines
+    from lucrum.io.sales.prices import read_prices
+
+    prices = read_prices(options)
+    return assemble([read_lines(source, options, prices) for source in sources], name)

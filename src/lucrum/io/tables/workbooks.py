@@ -1,0 +1,127 @@
+"""The cells of Excel's files, as Python values.
+
+Calamine reads zipped workbooks. It lays a sheet out as one grid, and ends the process if that does not fit in memory,
+so the extent is checked first. A damaged xls can make it do the same, so xlrd reads those.
+"""
+
+import io
+import re
+import zipfile
+from typing import Any, NamedTuple
+from xml.etree import ElementTree
+
+from lucrum.errors import InputError, LimitError
+
+MAX_SHEET_CELLS = 40_000_000
+MAX_UNPACKED_BYTES = 2**31
+
+_LETTERS = 26
+_FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>/]*>')
+_FAR_CELL = re.compile(rb' r="(?:[A-Z]{2,}\d+|[A-Z]\d{7,})"[^>/]*>')  # without one, no sheet reaches the limit
+_FORMULA = re.compile(
+    rb' r="([A-Z]+)(\d+)"([^>/]*)>\s*<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</(?:\w+:)?f>)\s*(?:<(?:\w+:)?v\b[^>/]*>([^<]*))?'
+)
+
+Place = tuple[int, int]
+"""A row and a column, from 0."""
+
+
+class Grid(NamedTuple):
+    """A sheet from its first row and column. An empty cell is None, and an error its text, such as "#DIV/0!"."""
+
+    rows: list[list[Any]]  # all of one length
+    merged: list[tuple[Place, Place]]  # first and last cell
+    uncalculated: list[Place]  # formulas with no stored value
+
+
+class ZippedWorkbook:
+    """An xlsx or xlsm file. Calamine also takes xlsb and ods, whose formulas are not looked at."""
+
+    def __init__(self, data: bytes, source: str) -> None:
+        from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+        self._archive = zipfile.ZipFile(io.BytesIO(data))
+        members = self._archive.namelist()
+        if "[Content_Types].xml" not in members and "content.xml" not in members:
+            raise InputError(f"{source}: this is a zip archive, not a workbook; unpack it")
+        if sum(member.file_size for member in self._archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise LimitError(f"{source}: the workbook unpacks to over {MAX_UNPACKED_BYTES >> 30} GB; save it as CSV")
+        self._is_ods = "content.xml" in members
+        if self._is_ods and re.search(rb'rows-spanned="(?!1")', self._archive.read("content.xml")):
+            raise InputError(f"{source}: merged cells are not read from ods; save it as xlsx")
+        self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = self._book.sheets_metadata
+        self.names = [sheet.name for sheet in sheets]
+        self.shown = [
+            s.name for s in sheets if (s.visible, s.typ) == (SheetVisibleEnum.Visible, SheetTypeEnum.WorkSheet)
+        ]
+
+    def grid(self, name: str, source: str) -> Grid:
+        from python_calamine import CellError
+
+        uncalculated = self._inspect(name, source) if "xl/workbook.xml" in self._archive.namelist() else []
+        sheet = self._book.get_sheet_by_name(name, load_merged_cells=not self._is_ods)
+        rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+        for row in rows:
+            if CellError in map(type, row):
+                row[:] = [cell.value if type(cell) is CellError else cell for cell in row]
+        return Grid(rows, [] if self._is_ods else sheet.merged_cell_ranges, uncalculated)
+
+    def _inspect(self, name: str, source: str) -> list[Place]:
+        """Check a sheet's extent, and find its formulas with no stored value. Its stated dimension may be wrong."""
+        book, links = (self._archive.read(f"xl/{file}") for file in ("workbook.xml", "_rels/workbook.xml.rels"))
+        sheet = next(tag for tag in ElementTree.fromstring(book).iterfind(".//{*}sheet") if tag.get("name") == name)
+        link = next(value for key, value in sheet.items() if key.endswith("}id"))
+        target = next(tag.attrib["Target"] for tag in ElementTree.fromstring(links) if tag.get("Id") == link)
+        xml = self._archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+        if _FAR_CELL.search(xml):
+            columns, last_row = set(), 0
+            for cell in _FILLED_CELL.finditer(xml):
+                columns.add(cell[1])
+                last_row = max(last_row, int(cell[2]))
+            if (_column(last := max(columns, key=_column)) + 1) * last_row > MAX_SHEET_CELLS:
+                extent = f"its cells reach {last.decode()}{last_row}, and at most {MAX_SHEET_CELLS:,} are read"
+                raise LimitError(f"{source}: {extent}; clear any stray ones far from the table, or save it as CSV")
+        formulas = _FORMULA.findall(xml) if re.search(rb"f>|<f ", xml) else []
+        # XlsxWriter stores 0 for every formula, and asks Excel to work them out on opening.
+        are_stand_ins = b'fullCalcOnLoad="1"' in book and all(value in (b"0", b"") for *_, value in formulas)
+        return [
+            (int(row) - 1, _column(letters))
+            for letters, row, attributes, value in formulas
+            if are_stand_ins or not (value or b't="str"' in attributes)  # which marks an empty text as the value
+        ]
+
+
+class OldWorkbook:
+    """An xls file, whose format has room for fewer cells than the limit."""
+
+    def __init__(self, data: bytes) -> None:
+        import xlrd  # type: ignore[import-untyped]
+
+        self._book = xlrd.open_workbook(
+            file_contents=data, formatting_info=True, logfile=io.StringIO(), ragged_rows=True
+        )
+        self.names = self._book.sheet_names()
+        self.shown = [sheet.name for sheet in self._book.sheets() if not sheet.visibility]
+
+    def grid(self, name: str, _source: str) -> Grid:
+        import xlrd
+
+        readers = {
+            xlrd.XL_CELL_DATE: lambda days: xlrd.xldate_as_datetime(days, self._book.datemode),
+            xlrd.XL_CELL_BOOLEAN: bool,
+            xlrd.XL_CELL_ERROR: xlrd.error_text_from_code.__getitem__,
+            xlrd.XL_CELL_EMPTY: lambda _: None,
+            xlrd.XL_CELL_BLANK: lambda _: None,
+        }
+        sheet, rows = self._book.sheet_by_name(name), []
+        for at in range(sheet.nrows):
+            cells = zip(sheet.row_types(at), sheet.row_values(at), strict=True)
+            rows.append([readers[kind](value) if kind in readers else value for kind, value in cells])
+            rows[-1] += [None] * (sheet.ncols - len(rows[-1]))
+        return Grid(rows, [((top, left), (end - 1, right - 1)) for top, end, left, right in sheet.merged_cells], [])
+
+
+def _column(letters: bytes) -> int:
+    """A column's number from 0, such as 26 for AA."""
+    return sum((letter - ord("A") + 1) * _LETTERS**place for place, letter in enumerate(reversed(letters))) - 1
