@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from datetime import date
 from decimal import MAX_PREC, Context, Decimal
 from fractions import Fraction
 from numbers import Integral, Real
@@ -28,6 +29,19 @@ def number_column(numbers: Sequence[Any]) -> pl.Series:
     """Numbers as a column that `Notation` reads exactly."""
     kinds = set(map(type, numbers))
     return pl.Series(np.array(numbers)) if kinds and kinds <= {float, np.float64} else _column(numbers, kinds)
+
+
+def cell_column(cells: Sequence[Any]) -> pl.Series:
+    """A database's values in their own type, if they share one. In SQLite they need not."""
+    kinds = set(map(type, cells)) - {type(None)}
+    with suppress(OverflowError, TypeError, pl.exceptions.PolarsError):
+        if kinds == {Decimal}:
+            text = pl.Series([None if cell is None else f"{cell:f}" for cell in cells])
+            decimals = text.str.extract(r"\.(.*)").str.len_bytes().fill_null(0).to_numpy().max()
+            return text.cast(pl.Decimal(MAX_DIGITS, int(decimals)))
+        if len(kinds) == 1 and kinds <= {int, float, str, bool, date}:
+            return pl.Series(cells)
+    return _column(cells, {object})
 
 
 def _column(values: Sequence[Any], kinds: set[type]) -> pl.Series:
