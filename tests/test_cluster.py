@@ -38,9 +38,9 @@ def client():
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
     monkeypatch.setattr(rows_module, "_CHUNK_CELLS", 100)
-    monkeypatch.setattr(loading, "_TEXT_BYTES_A_PART", 2000)
-    monkeypatch.setattr(loading, "_LINES_A_PART", 200)
-    monkeypatch.setitem(loading._TABLE_BYTES_A_PART, "parquet", 1000)
+    monkeypatch.setattr(loading, "_SPMF_BYTES_A_TASK", 2000)
+    monkeypatch.setattr(loading, "_LINES_A_PARTITION", 200)
+    monkeypatch.setattr(loading, "_PARQUET_BYTES_A_TASK", 1000)
 
 
 def sales_lines():
@@ -199,7 +199,7 @@ def test_ctrl_c_stops_the_workers(client, monkeypatch):
 
 
 def test_a_killed_worker_changes_nothing(client, tmp_path, monkeypatch):
-    monkeypatch.setattr(loading, "_TEXT_BYTES_A_PART", 2**20)
+    monkeypatch.setattr(loading, "_SPMF_BYTES_A_TASK", 2**20)
     lucrum.generate(transactions=20_000, length=30, pattern_length=8, items=150, seed=1).write(tmp_path / "data.txt")
     query, killed, processes = {"length": 4, "min_share": 0.0006}, [], client.run(os.getpid)
 

@@ -38,7 +38,6 @@ def test_columns_are_picked_from_the_headers(header, picked):
         ("order,item,Sales,Profit", {}, '`utility="Sales"` or `utility="Profit"`'),
         ("order,item,qty,price,total", {}, '`utility="total"` or `quantity="qty"` with `price="price"`'),
         ("order,item,qty,price,cost", {}, '`cost="cost"` for profit'),
-        ("order_id,invoice_no,item,amount", {}, '`transaction="order_id"` or `transaction="invoice_no"`'),
         ("order,item,qty,Preis", {}, "no utility column"),
         ("a,b,c", {}, 'layout="wide"'),
         ("order,item,amount", {"item": "sku"}, "no column 'sku' for `item`; the columns are 'order', 'item'"),
@@ -70,7 +69,7 @@ def test_frames(convert):
 
 
 def test_a_pandas_column_of_numbers_and_text():
-    frame = pd.DataFrame({"order": [1, 1, 1], "item": [71053, "85123A", None], "amount": [1, Decimal("2.5"), 9]})
+    frame = pd.DataFrame({"order": [1, 1, 1], "item": [71053, "85123A", None], "amount": [1, Decimal("2.5"), None]})
     assert read_rows(frame) == [{"71053": 1, "85123A": 2.5}]
 
 

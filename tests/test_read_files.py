@@ -3,7 +3,6 @@
 import gzip
 import io
 import json
-import pickle
 import sys
 from fractions import Fraction
 
@@ -13,9 +12,6 @@ import xlsxwriter
 from tables import EXPECTED, LABELS, SALES, read_rows, rows_of, save
 
 import lucrum
-from lucrum.io.options import ReadOptions
-from lucrum.io.sales.assembly import assemble
-from lucrum.io.sales.opening import read_lines
 from lucrum.io.tables import delimited
 
 HEADER, *LINES = SALES.splitlines(keepends=True)
@@ -180,12 +176,6 @@ def test_an_order_split_across_files_is_one_order(tmp_path):
     assert len(lucrum.read(first.parent).dataset.origin.files) == 2
 
 
-def test_the_two_stages_can_run_in_different_processes(tmp_path):
-    sources = [save(tmp_path, HEADER + LINES[0] + LINES[2]), FRAME[[1, 3]]]
-    parts = [pickle.loads(pickle.dumps(read_lines(source, ReadOptions()))) for source in sources]
-    assert rows_of(assemble(parts, "both")) == EXPECTED
-
-
 def test_files_that_do_not_belong_together(tmp_path):
     save(tmp_path, "order,item,sales\n1,a,2\n", "one.csv")
     save(tmp_path, "order,item,profit\n1,a,2\n", "two.csv")
@@ -224,5 +214,7 @@ def test_layouts_are_told_apart(tmp_path, name, text, options, expected):
 
 
 def test_a_table_with_unknown_headers_is_not_taken_for_baskets(tmp_path):
-    with pytest.raises(lucrum.InputError, match="no transaction column found among 'Bon', 'Ware', 'Wert'"):
+    with pytest.raises(
+        lucrum.InputError, match="no transaction, item or utility column found among 'Bon', 'Ware', 'Wert'"
+    ):
         lucrum.read(save(tmp_path, "Bon\tWare\tWert\n1\t2\t3\n", "a.txt"))

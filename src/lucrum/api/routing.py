@@ -67,10 +67,10 @@ def _read_files(source: Any, options: ReadOptions, client: Any) -> Dataset:
                 return _read_text(files, remote, name, layout, options, client)
         return _read_baskets(files, name, options)
     if remote and len(options.sheets) < 2:
-        return _read_tables(remote, name, options, client)
+        return _read_tables(remote, name, options, client, typed)
     from lucrum.io.tables.gathering import read_gathered
 
-    return read_gathered(files, options, lambda sources: _read_tables(sources, name, options, None))
+    return read_gathered(files, options, lambda sources: _read_tables(sources, name, options, None, typed))
 
 
 def _without_side_tables(files: list[File], options: ReadOptions) -> list[File]:
@@ -108,14 +108,13 @@ def _read_baskets(sources: Sequence[Any], name: str, options: ReadOptions) -> Da
     return replace(dataset, origin=replace(join_origins([*origins, dataset.origin]), name=name))
 
 
-def _read_tables(sources: Sequence[Any], name: str, options: ReadOptions, client: Any) -> Dataset:
+def _read_tables(
+    sources: Sequence[Any], name: str, options: ReadOptions, client: Any, typed: str | None = None
+) -> Dataset:
     if client is not None:
         from lucrum.cluster.loading import read_tables
 
-        return read_tables(client, sources, name, options)
-    from lucrum.io.sales.assembly import assemble
-    from lucrum.io.sales.opening import read_lines
-    from lucrum.io.sales.prices import read_prices
+        return read_tables(client, sources, name, options, typed)
+    from lucrum.io.sales.assembly import read_sales
 
-    prices = read_prices(options)
-    return assemble([read_lines(source, options, prices) for source in sources], name)
+    return read_sales(sources, name, options, typed)

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from operator import attrgetter
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from distributed import Client, Future
 
 from lucrum.cluster.connection import check_cluster, explained
-from lucrum.cluster.tasks import results, start
+from lucrum.cluster.tasks import gathered, results, start
 from lucrum.core.arrays import Rows, cut_evenly
 from lucrum.core.partition import Partition
 
@@ -41,7 +41,11 @@ class DaskRows:
         check_cluster(self.client)
         return results(start(self.client, function, self.partitions))
 
-    def transform(self, function: Callable[[Partition], Partition], row_count: int) -> Self:
+    def gather(self, function: Callable[[Partition], Outcome]) -> list[Outcome]:
+        check_cluster(self.client)
+        return gathered(start(self.client, function, self.partitions))
+
+    def transform(self, function: Callable[[Partition], Any], row_count: int) -> Self:
         check_cluster(self.client)
         return type(self)(self.client, start(self.client, function, self.partitions), row_count)
 

@@ -15,7 +15,7 @@ from lucrum.core.arrays import Int32s, Ints, Rows, offsets_of
 from lucrum.core.catalog import Catalog as Catalog
 from lucrum.core.partition import Partition, group_totals, join_partitions, of_groups
 from lucrum.core.text import counted
-from lucrum.errors import Message
+from lucrum.errors import InputError, Message
 
 if TYPE_CHECKING:
     import polars as pl
@@ -50,6 +50,7 @@ class Origin:
     rounded: bool = False  # digits past what 64 bits hold were dropped
     notes: Mapping[Note, int] = field(default_factory=dict)  # anything else that a summary should say
     filtered_names: frozenset[str] = frozenset()  # the ids and labels on the lines that `where` left out
+    unread: Mapping[str, Message] = field(default_factory=dict)  # why a picked "customer" or "date" is not used
 
     def noting(self, note: Note, count: int = 1) -> "Origin":
         """This origin with `count` more of a note. A count of 0 adds nothing."""
@@ -74,6 +75,7 @@ def join_origins(origins: Sequence[Origin]) -> Origin:
         rounded=any(origin.rounded for origin in origins),
         notes=sum((Counter(origin.notes) for origin in origins if origin.notes), Counter[Note]()),
         filtered_names=frozenset().union(*(origin.filtered_names for origin in origins)),
+        unread={role: why for origin in reversed(origins) for role, why in origin.unread.items()},
     )
 
 
@@ -85,7 +87,10 @@ class DistributedRows(Protocol):
     def map(self, function: Callable[[Partition], Outcome]) -> Iterable[Outcome]:
         """`function` on each partition, in any order."""
 
-    def transform(self, function: Callable[[Partition], Partition], row_count: int) -> Self:
+    def gather(self, function: Callable[[Partition], Outcome]) -> list[Outcome]:
+        """`function` on each partition, in order."""
+
+    def transform(self, function: Callable[[Partition], Any], row_count: int) -> Self:
         """The partitions that `function` makes of these, which have `row_count` rows in all."""
 
     def fetch(self) -> Iterator[Partition]:
@@ -110,6 +115,8 @@ class Dataset:
     ids: "pl.DataFrame | None" = None
     customer_ids: "pl.Series | None" = None  # ascending
     group_names: "pl.Series | None" = None  # ascending; a null, for lines with an empty cell, comes last
+    # SPMF's sequences: each row is an event, its customer is its line, and its day is its place in the line.
+    is_sequence_file: bool = False
 
     @property
     def row_count(self) -> int:
@@ -120,9 +127,21 @@ class Dataset:
         """The rows that are in this process."""
         return Partition(self.rows, self.customers, self.days, self.groups, self.ids)
 
+    def of_transactions(self) -> "Dataset":
+        """This data, unless it holds sequences."""
+        if self.is_sequence_file:
+            remedy = "mine it with sequences (lucrum.sequences, or the command lucrum sequences)"
+            raise InputError(f"{self.origin.name} holds SPMF's sequences, not transactions; {remedy}")
+        return self
+
     def with_partition(self, partition: Partition, **changes: Any) -> "Dataset":
         """These names and totals, with other rows in this process."""
         return replace(self, **{"distributed": None, **partition._asdict(), **changes})
+
+    def transform(self, function: Callable[[Partition], Partition], **changes: Any) -> "Dataset":
+        """The data with each partition changed, wherever it is, in a way that keeps its rows and totals."""
+        distributed = self.distributed and self.distributed.transform(function, self.row_count)
+        return self.with_partition(function(self.partition), distributed=distributed, **changes)
 
     def map_partitions(self, function: Callable[[Partition], Outcome]) -> Iterable[Outcome]:
         """`function` on each partition, wherever it is, in any order. It must be possible to pickle."""

@@ -1,1 +1,1 @@
-"""From tables and mappings to transactions: `reader.py` gives lines, and `assembly.py` groups them."""
+"""From tables and mappings to transactions: `opening.py` gives the lines of a source, and `assembly.py` joins them."""

@@ -1,161 +1,238 @@
-"""The second stage of reading tables: the lines of any number of sources become one data set."""
+"""The second stage of reading tables: the lines of any number of sources become one data set.
 
-from collections.abc import Iterator, Sequence
+The steps are the same in one process and on a cluster. Only small summaries of the lines are looked at here.
+"""
+
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from fractions import Fraction
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 
-from lucrum.core.amounts import fitting_decimals, gains_and_losses, utility_type
-from lucrum.core.arrays import Int64s, Ints, Rows, code_type, offsets_of
-from lucrum.core.dataset import Catalog, Dataset, Origin, join_origins
-from lucrum.core.rows import merge_repeats
-from lucrum.errors import InputError
-from lucrum.io.headers import squeezed
-from lucrum.io.joining import labelled, unite_ids
-from lucrum.io.sales.lines import Batch, Lines, PartitionStats, join_ids, partition_stats
+from lucrum.core.amounts import fitting_decimals, gains_and_losses
+from lucrum.core.arrays import Rows, code_type, longest_row
+from lucrum.core.catalog import Catalog
+from lucrum.core.dataset import Dataset, DistributedRows, Note, Origin
+from lucrum.core.partition import Partition
+from lucrum.core.text import listed
+from lucrum.errors import InputError, Message, Option
+from lucrum.io import headers
+from lucrum.io.joining import labelled
+from lucrum.io.options import ReadOptions
+from lucrum.io.sales.coded import Coded, plain_integers
+from lucrum.io.sales.item_tables import read_item_tables
+from lucrum.io.sales.lines import Lines, LineStats, join_stats
+from lucrum.io.sales.opening import read_lines
+from lucrum.io.sales.periods import by_period
+from lucrum.io.sales.scope import Request
+from lucrum.io.sales.terms import Terms
+from lucrum.io.tables.table import WHOLE, Share
 from lucrum.io.values.cells import places_in
-from lucrum.jit.decorators import kernel
+from lucrum.io.values.currencies import require_one_currency
+
+Outcome = TypeVar("Outcome")
+
+_LIST_SEPARATORS = (",", ";", "|", "+")
 
 
-def assemble(parts: Sequence[Lines], name: str) -> Dataset:
-    """One data set. Lines with the same key are one transaction, whichever part they are in."""
-    stats = [partition_stats(part) for part in parts]
-    origin = common_origin([part.origin for part in parts], name)
-    require_lines(stats, origin)
-    batches = rounded_to([batch for part in parts for batch in part.batches], choose_decimals(stats))
-    return build_dataset(batches, choose_catalog(stats), decimals_of(batches), origin)
+class LocalReading:
+    """Where the lines are while they are assembled: in this process. For a cluster, each part is a future."""
+
+    def shares(self, source: Any) -> list[Share]:
+        """The shares of a source that are read apart."""
+        return [WHOLE]
+
+    def start(self, function: Callable[..., Any], *parts: Sequence[Any]) -> list[Any]:
+        """The parts that `function` makes of these."""
+        return list(map(function, *parts))
+
+    def gather(self, function: Callable[[Any], Outcome], parts: Sequence[Any]) -> list[Outcome]:
+        """What `function` says of each part, in order."""
+        return list(map(function, parts))
+
+    def join(self, parts: Sequence[Any], terms: Terms, lines: int) -> list[Any]:
+        """Partitions of whole transactions, from parts that are `Lines`. The parts are used up."""
+        runs = [terms.conform(part.batches.pop(0)) for part in parts for _ in range(len(part.batches))]
+        return [terms.join(runs)]
+
+    def hold(self, partitions: list[Any], terms: Terms, row_count: int) -> tuple[Partition, DistributedRows | None]:
+        """The rows that a data set has in this process, and those that it has elsewhere."""
+        return partitions[0], None
 
 
-def require_lines(stats: Sequence[PartitionStats], origin: Origin) -> None:
-    """Files without a single line are a mistake, where an empty frame or list may be meant."""
-    if not any(partition.batches for partition in stats) and (
-        origin.files or origin.filtered_lines or origin.skipped_lines
-    ):
-        reason = "no line meets `where`" if origin.filtered_lines else "there are no transactions in it"
-        raise InputError(f"{origin.name}: {reason}")
+def read_sales(
+    sources: Sequence[Any], name: str, options: ReadOptions, typed: str | None, backend: LocalReading | None = None
+) -> Dataset:
+    """One data set. Lines with the same key are one transaction, whichever source they are in.
+
+    `typed` is the path or pattern as the user gave it, if there is one.
+    """
+    backend = backend or LocalReading()
+    taxonomy = _taxonomy_file(options)
+    columns = [options.taxonomy] if isinstance(options.taxonomy, str) else options.taxonomy
+    request = Request(options, read_item_tables(options), typed, () if taxonomy or not columns else tuple(columns))  # type: ignore[arg-type]
+    shares = [(source, share) for source in sources for share in backend.shares(source)]
+    parts = backend.start(partial(read_lines, request=request), *zip(*shares, strict=True))
+    stats = _checked(backend.gather(_stats, parts), name)
+    total = int(stats.magnitude * 10**stats.decimals)
+    decimals = fitting_decimals(total, stats.decimals, stats.lines)
+    if (
+        is_rounded := decimals < stats.decimals
+    ):  # once a stray 1e-16 is rounded away, two decimals may be all that is left
+        parts = backend.start(partial(_rounded, decimals=decimals), parts)
+        decimals = max(backend.gather(_decimals, parts))
+    catalog, items = _catalog(stats)
+    origin = replace(stats.origin, rounded=stats.origin.rounded or is_rounded)
+    terms = _terms(stats, items, len(catalog), decimals, options)
+    partitions = backend.join(parts, terms, stats.lines)
+    totals = backend.gather(_totals, partitions)
+    row_count, lines, gains, losses, _ = map(sum, zip(*totals, strict=True))
+    partition, distributed = backend.hold(partitions, terms, row_count)
+    origin = _finished(replace(origin, merged_lines=stats.lines - lines), stats, terms)
+    if row_count > 1 and max(each.longest for each in totals) == 1:
+        origin = origin.noting(Note(Message("every transaction has one item", _about_lists(catalog, options))))
+    names = {"customer_ids": terms.customers, "group_names": terms.groups}
+    dataset = Dataset(partition.rows, catalog, decimals, gains, losses, origin)
+    dataset = dataset.with_partition(partition, distributed=distributed, **names)
+    if options.taxonomy:
+        from lucrum.io.categories import parents_of
+        from lucrum.io.taxonomy import with_categories, with_taxonomy
+
+        dataset = (
+            with_taxonomy(dataset, taxonomy, options.encoding)
+            if taxonomy
+            else with_categories(dataset, parents_of(stats.paths))
+        )
+    return by_period(dataset, options.period) if options.period else dataset
 
 
-def rounded_to(batches: Sequence[Batch], decimals: int) -> list[Batch]:
-    return [replace(batch, amounts=batch.amounts.rounded_to(decimals)) for batch in batches]
+def _taxonomy_file(options: ReadOptions) -> Any:
+    """The file that `taxonomy` names, unless it names columns."""
+    given = options.taxonomy
+    only = given[0] if isinstance(given, list | tuple) and len(given) == 1 else given
+    return only if isinstance(only, os.PathLike) or (isinstance(only, str) and Path(only).is_file()) else None
 
 
-def decimals_of(batches: Sequence[Batch]) -> int:
-    """Once a stray 1e-16 is rounded away, two decimals may be all that is left."""
-    return max((batch.amounts.decimals for batch in batches), default=0)
-
-
-def common_origin(origins: Sequence[Origin], name: str) -> Origin:
-    """What was done to all the sources together. A sum of one file's sales and another's profits would mean nothing."""
-    for origin in origins:
-        if _amount_columns(origin) != _amount_columns(origins[0]):
-            both = " and ".join(f"{one.name} has {_amount_columns(one)}" for one in (origins[0], origin))
+def _checked(parts: Sequence[LineStats], name: str) -> LineStats:
+    """The summary of all sources, if they make one data set."""
+    first, stats = parts[0].origin, join_stats(parts)
+    for origin in (part.origin for part in parts):  # a sum of one file's sales and another's profits would mean nothing
+        if _amount_columns(origin) != _amount_columns(first):
+            both = " and ".join(f"{one.name} has {_amount_columns(one)}" for one in (first, origin))
             raise InputError(f"{name}: the files differ in their amounts ({both}); give the columns the same names")
-    return replace(join_origins(origins), name=name)
-
-
-def choose_catalog(stats: Sequence[PartitionStats]) -> Catalog:
-    """The items of all sources. Ids are integers if all are written as plain integers."""
-    ids = unite_ids([partition.ids for partition in stats])[0].rename("")
-    return labelled(ids, [partition.labels for partition in stats if partition.labels is not None])
-
-
-def choose_decimals(stats: Sequence[PartitionStats]) -> int:
-    """As many decimals as the amounts have, or else the most at which their total fits in 64 bits."""
-    needed = max(partition.decimals for partition in stats)
-    total = int(sum(partition.magnitude for partition in stats) * 10**needed)
-    return fitting_decimals(total, needed, sum(partition.lines for partition in stats))
-
-
-def build_dataset(batches: Sequence[Batch], catalog: Catalog, decimals: int, origin: Origin) -> Dataset:
-    """Group these batches by transaction, in order of first appearance, with this catalog and scale."""
-    owners, count = _number_transactions(batches)
-    lengths = np.zeros(count, np.int64)
-    for batch, numbers in zip(batches, owners, strict=True):
-        np.add.at(lengths, numbers, batch.lengths.astype(np.int64))
-    ends = offsets_of(lengths)
-    # Repeats are added in place, so the type must hold a row in which every line is the same item.
-    largest = max((_largest(batch, decimals) for batch in batches), default=0)
-    kind = utility_type(largest * int(lengths.max(initial=0)))
-    rows = Rows(ends, np.empty(ends[-1], code_type(len(catalog))), np.empty(ends[-1], kind))
-    cursors = ends[:-1].copy()
-    for batch, numbers in zip(batches, owners, strict=True):
-        places = np.empty(len(batch.items), np.int64)
-        _place_runs(numbers.astype(np.int64), batch.lengths.astype(np.int64), cursors, places)
-        rows.items[places] = item_codes(batch, catalog)
-        rows.utilities[places] = batch.amounts.at(decimals).cast(pl.Int64).to_numpy()
-    rows = merge_repeats(rows, len(catalog))
-    rounded = any(batch.amounts.rounded or batch.amounts.decimals > decimals for batch in batches)
-    origin = replace(origin, merged_lines=int(ends[-1]) - len(rows.items), rounded=rounded)
-    return Dataset(rows, catalog, decimals, *gains_and_losses(rows.utilities), origin)
+    if len(stats.joins) > 1:
+        raise InputError(f"{name}: only some of the files have a column of transactions; read them apart")
+    if stats.unplaced:
+        raise stats.unplaced.error()
+    require_one_currency(stats.currencies)
+    if len(codes := stats.seen.get("currency", pl.Series()).drop_nulls().sort().to_list()) > 1:
+        raise InputError(
+            f"{name}: the amounts are in {listed(codes[:5])}, which have no sum; keep the currencies apart with ",
+            Option("by", stats.origin.columns["currency"]),
+        )
+    origin = stats.origin
+    # Files without a single line are a mistake, where an empty frame or list may be meant.
+    if not stats.runs and origin.filtered_lines:
+        raise InputError(f"{name}: no line meets ", Option("where"))
+    if not stats.runs and (origin.files or origin.skipped_lines):
+        raise InputError(f"{name}: there are no transactions in it")
+    columns = {option: text for part in reversed(parts) for option, text in part.origin.columns.items()}
+    return replace(stats, origin=replace(origin, name=name, columns={**first.columns, **columns}))
 
 
 def _amount_columns(origin: Origin) -> str:
     if "utility" in origin.columns:
-        return squeezed(origin.columns["utility"])
+        return headers.squeezed(origin.columns["utility"])
     return ", ".join(role for role in ("quantity", "price", "cost") if role in origin.columns)
 
 
-def _number_transactions(batches: Sequence[Batch]) -> tuple[list[Ints], int]:
-    """For each batch, the transaction of each of its runs; and how many transactions there are."""
-    keyed = _number_keys([batch.keys for batch in batches if batch.keys is not None])
-    count = max((int(numbers.max()) + 1 for numbers in keyed), default=0)
-    owners, remaining = [], iter(keyed)
-    for batch in batches:
-        own = 0 if batch.keys is not None else len(batch.lengths)
-        owners.append(next(remaining) if batch.keys is not None else np.arange(count, count + own))
-        count += own
-    return owners, count
+def _ascending(ids: pl.Series) -> pl.Series:
+    """Different ids in order, as integers if all are written as plain ones."""
+    ids = plain_integers(ids)
+    return (ids if ids.dtype == pl.String else ids.cast(pl.Int64)).sort(nulls_last=True).rename("")
 
 
-def _number_keys(frames: Sequence[pl.DataFrame]) -> list[Ints]:
-    """Number the different keys in order of first appearance."""
-    runs = offsets_of(np.array([frame.height for frame in frames], np.int64))
-    if all(frame.width == 1 and frame.dtypes[0].is_integer() for frame in frames):
-        columns = [frame.to_series().to_numpy() for frame in frames]
-        least = min((int(column.min()) for column in columns), default=0)
-        span = max((int(column.max()) for column in columns), default=0) - least + 1
-        if span <= 2 * runs[-1] + 1:
-            return list(_number_close_keys(columns, least, span))
-    keys = pl.DataFrame({column: join_ids(frame[column] for frame in frames) for column in frames[0].columns}).lazy()
-    numbered = keys.unique(maintain_order=True).with_row_index("number")
-    joined = keys.join(numbered, on=frames[0].columns, how="left", maintain_order="left")
-    return np.split(joined.select("number").collect().to_series().to_numpy(), runs[1:-1])
+def _catalog(stats: LineStats) -> tuple[Catalog, Coded]:
+    """The items, and the code for each way in which one is written.
+
+    A name that stands for a missing id is the item that has this name on other lines, if there is just one.
+    """
+    written = ids = stats.seen.get("item", pl.Series(dtype=pl.Int64))
+    if "name" in stats.seen and stats.labels:
+        named = pl.concat(stats.labels).filter(
+            pl.col("label").is_in(stats.seen["name"].implode()), pl.col("id") != pl.col("label")
+        )
+        named = named.unique(["id", "label"]).filter(
+            pl.col("label").is_unique(), ~pl.col("id").is_in(stats.seen["name"].implode())
+        )
+        ids = written.cast(pl.String).replace(named["label"], named["id"])
+    different = _ascending(ids if ids is written else ids.unique())
+    catalog, kind = labelled(different, stats.labels), code_type(len(different))
+    if ids is written:
+        return catalog, Coded(different, np.arange(len(different), dtype=kind))
+    return catalog, Coded(written, places_in(different, ids.cast(different.dtype)).to_numpy().astype(kind))
 
 
-def _number_close_keys(columns: Sequence[Ints], least: int, span: int) -> Iterator[Ints]:
-    """Serial numbers need no hashing. That counts most in shuffled lines, where each line is a run."""
-    numbers: Ints = np.full(span, -1, np.int32 if span < 2**31 else np.int64)
-    count = 0
-    for column in columns:
-        above = column.astype(np.int64) - least
-        new = pl.Series(above[numbers[above] < 0]).unique(maintain_order=True).to_numpy()
-        numbers[new] = np.arange(count, count + len(new))
-        count += len(new)
-        yield numbers[above]
+def _terms(stats: LineStats, items: Coded, item_count: int, decimals: int, options: ReadOptions) -> Terms:
+    seen = {topic: values for topic, values in stats.seen.items() if topic not in stats.origin.unread}
+    customers = _ascending(seen.get("customer", pl.Series(dtype=pl.Int64)).drop_nulls())
+    return Terms(
+        items,
+        item_count,
+        decimals,
+        customers=customers if len(customers) else None,
+        has_dates="date" in seen or options.period is not None,
+        groups=None if options.by is None else _ascending(seen.get("group", pl.Series(dtype=pl.Int64))),
+        keys=tuple(headers.distinct_names(min(stats.keys))) if len(set(map(len, stats.keys))) == 1 else (),
+        joins=all(stats.joins),
+    )
 
 
-def _largest(batch: Batch, decimals: int) -> int:
-    """A bound on the units of a batch at another scale."""
-    return int(batch.amounts.largest() * Fraction(10) ** (decimals - batch.amounts.decimals)) + 1
+def _finished(origin: Origin, stats: LineStats, terms: Terms) -> Origin:
+    """The origin without the columns that gave nothing, and with the names that `where` left out."""
+    unused = {"customer": terms.customers is None, "date": not terms.has_dates, "currency": True}
+    columns = {option: text for option, text in origin.columns.items() if not unused.get(option)}
+    filtered = stats.seen.get("filtered", pl.Series(dtype=pl.String)).drop_nulls().cast(pl.String)
+    return replace(origin, columns=columns, filtered_names=frozenset(filtered.to_list()))
 
 
-def item_codes(batch: Batch, catalog: Catalog) -> Ints:
-    """The code of each line's item."""
-    if batch.ids is catalog.ids:
-        return batch.items
-    codes: Ints = places_in(catalog.ids, batch.ids.cast(catalog.ids.dtype)).to_numpy().astype(code_type(len(catalog)))
-    return codes[batch.items]
+def _about_lists(catalog: Catalog, options: ReadOptions) -> str:
+    """Advice for items that look like lists: the pieces of many of them come again in others."""
+    for separator in _LIST_SEPARATORS if catalog.numbers is None and options.item_separator is None else ():
+        lists = catalog.ids.str.split(separator)
+        pieces = lists.explode(empty_as_null=False).str.strip_chars(" []'\"")
+        if 3 * (lists.list.len() > 1).sum() >= len(lists) and 2 * pieces.is_duplicated().sum() >= len(pieces):
+            add = Message(Option("item_separator", separator), " with ", Option("utility", "1"))
+            return Message(", but the items look like lists: to split them, add ", add)
+    return ""
 
 
-@kernel
-def _place_runs(owners: Int64s, lengths: Int64s, cursors: Int64s, places: Int64s) -> None:
-    """Find the place of each line: the next free one in its transaction, which `cursors` holds."""
-    line = 0
-    for run in range(len(owners)):
-        start = cursors[owners[run]]
-        for step in range(lengths[run]):
-            places[line + step] = start + step
-        cursors[owners[run]] += lengths[run]
-        line += lengths[run]
+class _Totals(NamedTuple):
+    rows: int
+    lines: int
+    gains: int
+    losses: int
+    longest: int
+
+
+def _totals(partition: Partition) -> _Totals:
+    rows: Rows = partition.rows
+    return _Totals(partition.row_count, len(rows.items), *gains_and_losses(rows.utilities), longest_row(rows))
+
+
+def _stats(lines: Lines) -> LineStats:
+    return lines.stats
+
+
+def _rounded(lines: Lines, decimals: int) -> Lines:
+    return lines._replace(
+        batches=[batch._replace(amounts=batch.amounts.rounded_to(decimals)) for batch in lines.batches]
+    )
+
+
+def _decimals(lines: Lines) -> int:
+    return max((batch.amounts.decimals for batch in lines.batches), default=0)

@@ -1,89 +1,110 @@
 """Sales lines between the two stages of reading: out of their source, and not yet a data set."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
 from fractions import Fraction
+from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
-from lucrum.core.amounts import TOO_LARGE
-from lucrum.core.arrays import Ints
-from lucrum.core.dataset import Origin
-from lucrum.errors import LimitError
+from lucrum.core.arrays import Int32s, Ints
+from lucrum.core.dataset import Origin, join_origins
+from lucrum.core.text import counted, number
+from lucrum.errors import InputError
+from lucrum.io.sales.coded import Coded, join_ids
 from lucrum.io.values.numbers import Amounts
 
 
-@dataclass(frozen=True)
-class Batch:
-    """Some lines, in a few bytes each. A run is a stretch of neighbouring lines of one transaction.
+class Runs(NamedTuple):
+    """Stretches of neighbouring lines that agree in their transaction, customer, date and group.
 
-    Ids and keys are integers or text. Where batches differ in that, an integer stands for its own text.
+    Each field has a value for each run. Where ids are integers here and text elsewhere, an integer stands for its text.
     """
 
-    keys: pl.DataFrame | None  # each run's transaction, in columns "0", "1", ...; None if each run is a whole one
-    lengths: Ints  # how many lines each run has
-    ids: pl.Series  # the items that occur, perhaps not each once
-    items: Ints  # for each line, a place in `ids`
-    amounts: Amounts  # for each line, its exact utility
-    magnitude: Fraction  # the sum of the amounts, signs ignored
-    labels: pl.DataFrame | None = None  # id (text), label and count: how many lines give an item that label
+    lengths: Ints
+    keys: pl.DataFrame | None = None
+    customers: Coded | None = None
+    days: Int32s | None = None
+    groups: Coded | None = None
+
+
+class Batch(NamedTuple):
+    """The lines of one chunk, in a few bytes each."""
+
+    runs: Runs
+    items: Coded
+    amounts: Amounts
+
+
+class Unplaced(NamedTuple):
+    """Lines whose amounts belong to no item. They are refused once all of them are counted."""
+
+    place: str  # of the first
+    problem: str
+    remedy: str
+    lines: int
+    total: int | Decimal | None  # None if their amounts cannot be worked out
+
+    def error(self) -> InputError:
+        worth = "" if self.total is None else f" worth {number(self.total)}"
+        lines = f"{counted(self.lines, 'line')}{worth}{' in all' * (self.lines > 1)}"
+        return InputError(f"{self.place}: {self.problem} ({lines}); ", self.remedy)
 
 
 @dataclass(frozen=True)
-class Lines:
-    """What one source holds. A transaction may go on in other batches, and in other sources."""
+class LineStats:
+    """What must be known of all lines before any is given its codes. It is small, however many there are."""
+
+    origin: Origin
+    lines: int = 0
+    runs: int = 0
+    decimals: int = 0
+    magnitude: Fraction = Fraction()  # the sum of the amounts, signs ignored
+    # The different values of: item, name (one that stands for a missing id), filtered (an id or a label that `where`
+    # left out), customer, date (any one), group and currency.
+    seen: Mapping[str, pl.Series] = field(default_factory=dict)
+    labels: Sequence[pl.DataFrame] = ()  # id (text), label and count: how many lines give an item that label
+    paths: Sequence[pl.DataFrame] = ()  # the items with their categories
+    currencies: Mapping[str, str] = field(default_factory=dict)  # of the amounts, each with a source that has it
+    keys: frozenset[tuple[str, ...]] = frozenset()  # the headers of `Runs.keys`, as each source has them
+    joins: frozenset[bool] = frozenset()  # whether runs with equal keys are one transaction, in each source
+    unplaced: Unplaced | None = None
+
+
+class Lines(NamedTuple):
+    """What a chunk or a source holds. A transaction may go on in other batches, and in other sources."""
 
     batches: list[Batch]
-    origin: Origin
-    labels: pl.DataFrame | None = None  # from the price table, in the form of `Batch.labels`
+    stats: LineStats
 
 
-@dataclass(frozen=True)
-class PartitionStats:
-    """What the catalog and the scale depend on. It is small, however many lines there are."""
-
-    ids: pl.Series  # each once
-    labels: pl.DataFrame | None  # in the form of `Batch.labels`
-    decimals: int
-    magnitude: Fraction
-    lines: int
-    batches: int
+def join_lines(parts: Sequence[Lines]) -> Lines:
+    return Lines([batch for part in parts for batch in part.batches], join_stats([part.stats for part in parts]))
 
 
-def partition_stats(lines: Lines) -> PartitionStats:
-    """Sum up the lines of one source."""
-    batches = lines.batches
-    labels = [counts for counts in (lines.labels, *(batch.labels for batch in batches)) if counts is not None]
-    return PartitionStats(
-        ids=join_ids(batch.ids for batch in batches).unique(),
-        labels=pl.concat(labels).group_by("id", "label").sum() if labels else None,
-        decimals=max((batch.amounts.decimals for batch in batches), default=0),
-        magnitude=sum((batch.magnitude for batch in batches), Fraction()),
-        lines=sum(len(batch.items) for batch in batches),
-        batches=len(batches),
+def join_stats(parts: Sequence[LineStats]) -> LineStats:
+    topics = {topic for part in parts for topic in part.seen}
+    labels = [counts for part in parts for counts in part.labels]
+    return LineStats(
+        origin=join_origins([part.origin for part in parts]),
+        lines=sum(part.lines for part in parts),
+        runs=sum(part.runs for part in parts),
+        decimals=max(part.decimals for part in parts),
+        magnitude=sum((part.magnitude for part in parts), Fraction()),
+        seen={topic: join_ids(part.seen[topic] for part in parts if topic in part.seen).unique() for topic in topics},
+        labels=[pl.concat(labels).group_by("id", "label").sum()] if len(labels) > 1 else labels,
+        paths=[paths for part in parts for paths in part.paths],
+        currencies={currency: source for part in parts for currency, source in part.currencies.items()},
+        keys=frozenset().union(*(part.keys for part in parts)),
+        joins=frozenset().union(*(part.joins for part in parts)),
+        unplaced=_join_unplaced([part.unplaced for part in parts if part.unplaced]),
     )
 
 
-def join_ids(columns: Iterable[pl.Series]) -> pl.Series:
-    """Ids or keys end to end: as text, unless all are integers."""
-    columns = [column for column in columns if len(column)] or [pl.Series(dtype=pl.Int64)]
-    kind = pl.Int64 if all(column.dtype.is_integer() for column in columns) else pl.String
-    return pl.concat([column.cast(kind) for column in columns])
-
-
-def make_batch(
-    keys: pl.DataFrame | None,
-    lengths: Ints,
-    ids: pl.Series,
-    items: Ints,
-    amounts: Amounts,
-    labels: pl.DataFrame | None = None,
-) -> Batch:
-    """A batch in the narrowest types."""
-    if amounts.units.has_nulls():  # every cell was a number, so a product was too large to be one
-        raise LimitError(TOO_LARGE)
-    amounts = amounts.compact()
-    narrow = lengths.astype(np.min_scalar_type(int(lengths.max(initial=0))))
-    keys = None if keys is None else pl.DataFrame([column.shrink_dtype() for column in keys])
-    return Batch(keys, narrow, ids, items, amounts, amounts.magnitude(), labels)
+def _join_unplaced(parts: Sequence[Unplaced]) -> Unplaced | None:
+    """All the lines that have the problem of the first."""
+    alike = [part for part in parts if part.problem == parts[0].problem]
+    totals = [part.total for part in alike if part.total is not None]
+    total = sum(totals, Decimal()) if len(totals) == len(alike) else None
+    return parts[0]._replace(lines=sum(part.lines for part in alike), total=total) if parts else None

@@ -1,165 +1,196 @@
-"""Long tables: a row for each sales line."""
+"""Long tables: a row for each sales line, or for each list of items."""
 
 from dataclasses import replace
+from itertools import chain, islice
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from lucrum.core.arrays import Ints
-from lucrum.core.dataset import Origin
-from lucrum.io.headers import folded
-from lucrum.io.options import ReadOptions
-from lucrum.io.sales.chunks import Outcome, filled, key_frame, read_chunks, require_cells
-from lucrum.io.sales.lines import Batch, Lines, make_batch
-from lucrum.io.sales.prices import Prices
-from lucrum.io.sales.roles import pick_roles
+from lucrum.core.dataset import Note, Origin
+from lucrum.errors import InputError, Message, Option
+from lucrum.io import headers
+from lucrum.io.sales.chunks import ChunkReader
+from lucrum.io.sales.coded import Coded, join_ids
+from lucrum.io.sales.evidence import Sample
+from lucrum.io.sales.lines import Lines, LineStats, Runs, join_lines
+from lucrum.io.sales.picker import Picker
+from lucrum.io.sales.roles import candidates, pick_roles
+from lucrum.io.sales.runs import optional_columns, run_starts
+from lucrum.io.sales.scope import Scope
+from lucrum.io.sales.strays import filled, find_strays, refuse_totals, require_cells, without_placeholders
 from lucrum.io.tables.table import Chunk, Table
-from lucrum.io.values.cells import TOTAL, check_ids, distinct, read_ids, says
+from lucrum.io.values.cells import as_text, check_ids
 from lucrum.io.values.expressions import Evaluator, times_margin
-from lucrum.io.values.notation import Notation
 from lucrum.io.values.numbers import Amounts
-from lucrum.io.values.sql import Statement
 
-# Within an order, a bare "Total" may well be a brand.
-_TOTAL_IN_ORDER = "(?:sub|grand|order|invoice)[ -]?total"
-
-
-def read_long(table: Table, options: ReadOptions, prices: Prices | None, origin: Origin) -> Lines:
-    """Read the lines of one table."""
-    reader = _Reader(table, options, prices)
-    roles = reader.roles
-    evaluator = Evaluator(Notation(options.decimal, table.points_expected), (*roles.transaction, roles.item))
-    origin = replace(origin, columns=roles.summary())
-    return read_chunks(table.chunks(reader.columns), reader.read, evaluator, origin, prices)
+_ROW = "\0row"  # the column that tells which row a listed item came from
+_NAMED = Note("took the name for the item on ", "line", " with no id")
 
 
-class _Reader:
-    """Knows what the columns of one table mean, and reads its chunks."""
+class LongReader(ChunkReader):
+    """Knows what the columns of one long table mean, and reads its chunks."""
 
-    def __init__(self, table: Table, options: ReadOptions, prices: Prices | None) -> None:
-        self.prices = prices
-        self.roles = roles = pick_roles(table.source, table.columns, options, bool(prices and prices.label))
-        self.where = None if options.where is None else Statement(options.where, "where", table.columns, table.source)
-        self.utility: Statement | None = None
-        self.joined: list[str] = []  # the columns of the price table that `utility` uses
-        self.numbers = [column for column in (roles.utility, roles.quantity, roles.price, roles.cost) if column]
-        if roles.utility is not None:
-            self._plan_utility(roles.utility, table)
-        used = [*roles.transaction, roles.item, roles.label, *self.numbers, *(self.where.columns if self.where else ())]
-        self.columns = [column for column in dict.fromkeys(used) if column is not None]
-
-    def _plan_utility(self, utility: str, table: Table) -> None:
-        """A column that both tables have is taken from the price table."""
-        theirs = self.prices.cells.columns if self.prices else []
-        hidden = {folded(column) for column in theirs}
-        ours = [column for column in table.columns if folded(column) not in hidden]
-        if utility not in ours:
-            self.utility = Statement(utility, "utility", [*ours, *theirs], table.source)
-            self.numbers = [column for column in self.utility.columns if column not in theirs]
-            self.joined = [column for column in self.utility.columns if column in theirs]
-
-    def read(self, chunk: Chunk, evaluator: Evaluator) -> Outcome:
-        ids = {column: read_ids(chunk, column) for column in (*self.roles.transaction, self.roles.item)}
-        skipped = filtered = 0
-        if any(column.has_nulls() for column in ids.values()):
-            is_sale = ids[self.roles.item].is_not_null() & filled(chunk, [*self.roles.transaction, *self.numbers])
-            is_sale &= ~says(ids[self.roles.item], TOTAL) | filled(chunk, self.roles.transaction)
-            skipped = int(filled(chunk.keep(~is_sale), chunk.cells.columns).sum())
-            chunk, ids = chunk.keep(is_sale), {column: ids[column].filter(is_sale) for column in ids}
-        if self.where is not None:
-            wanted = evaluator.filter(self.where, chunk)
-            filtered = len(wanted) - int(wanted.sum())
-            chunk, ids = chunk.keep(wanted), {column: ids[column].filter(wanted) for column in ids}
-        batch = self._batch(chunk, ids, evaluator)
-        totals = chunk.cells.height - (len(batch.items) if batch else 0)
-        return Outcome(batch, skipped + totals, filtered)
-
-    def _batch(self, chunk: Chunk, ids: dict[str, pl.Series], evaluator: Evaluator) -> Batch | None:
-        """The lines that are sales, if there are any."""
-        if chunk.cells.is_empty():
-            return None
-        keys = {column: ids[column] for column in self.roles.transaction}
-        for column, cells in keys.items():
-            require_cells(chunk, column, cells, "transaction")
-        starts = _run_starts(list(keys.values()))
-        runs = key_frame(chunk, {column: cells.gather(starts) for column, cells in keys.items()})
-        items, codes = distinct(ids[self.roles.item])
-        lengths = np.diff(starts, append=len(codes))
-        if (strays := self._strays(runs, lengths, items, codes)) is not None:
-            is_sale = pl.Series(~strays)
-            return self._batch(chunk.keep(is_sale), {column: ids[column].filter(is_sale) for column in ids}, evaluator)
-        for column, cells in zip(keys, runs, strict=True):
-            _refuse_placeholders(chunk, column, cells, starts, alone=len(keys) == 1)
-        items = check_ids(chunk, self.roles.item, items)
-        amounts = self._amounts(chunk, self.prices.rows_of(items, codes, chunk) if self.prices else codes, evaluator)
-        labels = None if self.roles.label is None else _count_labels(chunk, self.roles.label, items, codes)
-        return make_batch(runs, lengths, items, codes, amounts, labels)
-
-    def _strays(self, runs: pl.DataFrame, lengths: Ints, items: pl.Series, codes: Ints) -> NDArray[np.bool_] | None:
-        """The lines that are totals, or the header again, if there are any. Each run and item is looked at once."""
-        total_runs = np.any([says(keys, TOTAL).to_numpy() for keys in runs], axis=0)
-        total_items, header_items = (
-            says(items, name).to_numpy() for name in (_TOTAL_IN_ORDER, _again(self.roles.item))
+    def __init__(self, scope: Scope, whole: Table | None) -> None:
+        """`whole` is the table from its start, where this is a later share of it: all shares must pick alike."""
+        super().__init__(scope, by_items=True)
+        table, options = self.table, self.options
+        self.utility = scope.statement(options.utility, "utility")
+        mentioned = [*self.runs.columns, *(name for statement in scope.statements for name in statement.columns)]
+        wanted = [*candidates(table.columns, options), *optional_columns(table.columns), *scope.own(mentioned)]
+        self.chunks = table.chunks(list(dict.fromkeys(wanted)))
+        first = list(islice(self.chunks if whole is None else whole.chunks(list(dict.fromkeys(wanted))), 1))
+        self.chunks = chain(first, self.chunks) if whole is None else self.chunks
+        sample = Sample(first[0].cells if first else pl.DataFrame(schema=dict.fromkeys(table.columns, pl.String)))
+        self._pick(sample)
+        roles = self.roles
+        self.label = roles.label
+        self.numbers = (
+            self.utility.columns
+            if self.utility
+            else [name for name in (roles.utility, roles.quantity, roles.price, roles.cost) if name]
         )
-        if not (total_runs.any() or total_items.any() or header_items.any()):
-            return None
-        header_runs = says(runs.to_series(), _again(self.roles.transaction[0])).to_numpy()
-        strays = np.repeat(total_runs, lengths) | total_items[codes]
-        strays |= np.repeat(header_runs, lengths) & header_items[codes]
-        return strays if strays.any() else None
+        self.own_numbers = scope.own(self.numbers)
+        table.check_amounts(self.own_numbers)
+        self.has_lists = options.item_separator is not None or sample.holds_lists(roles.item)
+        if self.has_lists and self.own_numbers:
+            problem = f"a line's {self.own_numbers[0].strip()!r} cannot be shared out among its items"
+            raise InputError(f"{table.source}: {problem}; count them with ", Option("utility", "1"))
+        sold = (
+            Coded.read(self._split(Chunk(table.source, sample.cells, str)), roles.item).values
+            if scope.request.item_tables
+            else pl.Series()
+        )
+        self.bind(roles.item, sold.drop_nulls().cast(pl.String), self.numbers)
 
-    def _amounts(self, chunk: Chunk, price_rows: Ints, evaluator: Evaluator) -> Amounts:
-        if self.utility is not None:
-            return self._evaluated(self.utility, chunk, price_rows, evaluator)
-        if self.roles.utility is not None:
-            return _required(chunk, [self.roles.utility], evaluator.notation)[0]
-        ones = Amounts(pl.ones(chunk.cells.height, pl.Int16, eager=True), 0)
-        quantities, *margin = _required(chunk, self.numbers, evaluator.notation) or [ones]
-        return self.prices.value(quantities, price_rows) if self.prices else times_margin(quantities, *margin)
+    def _pick(self, sample: Sample) -> None:
+        table, options = self.table, self.options
+        named = [*options.keys, options.item, options.utility, options.quantity, options.price, options.cost]
+        # A price or a cost that an option names may be a column of `products`.
+        theirs = [
+            self.scope.column(getattr(options, name), name) for name in ("price", "cost") if options.prices is None
+        ]
+        columns = [*table.columns, *(name for name in theirs if name and name not in table.columns)]
+        picker = Picker(table.source, columns, sample, [name for name in named if isinstance(name, str)])
+        self.roles = roles = pick_roles(picker, options, self.scope.request.typed)
+        if roles.utility is not None and self.utility is None and roles.utility not in table.columns:
+            self.utility = self.scope.statement(roles.utility, "utility")
+        free = [column for column in table.columns if column not in (roles.item, roles.label)]
+        self.runs.pick(roles.transaction, bool(roles.transaction), free, sample)
+        # Where the user named the amounts, they may have been converted.
+        is_picked = not options.given(("utility", "price", "prices")) and options.by is None and self.utility is None
+        self.currency = next(iter(headers.candidates(free, headers.CURRENCY)), None) if is_picked else None
 
-    def _evaluated(self, utility: Statement, chunk: Chunk, price_rows: Ints, evaluator: Evaluator) -> Amounts:
-        if self.prices and self.joined:
-            chunk = replace(chunk, cells=chunk.cells.with_columns(self.prices.cells[price_rows, self.joined]))
-        amounts = evaluator.amounts(utility, chunk)
-        if amounts.units.has_nulls():
-            remedy = "look for an empty cell or a division by zero, or use COALESCE"
-            raise chunk.error(amounts.units.is_null().arg_true()[0], f"`utility` gives no number; {remedy}")
-        return amounts
+    def read(self, origin: Origin) -> Lines:
+        """The lines of the table."""
+        roles = {**vars(self.roles), "transaction": ", ".join(key.strip() for key in self.roles.transaction)}
+        roles["utility"] = self.utility.text if self.utility else roles["utility"]
+        roles["currency"] = self.currency
+        origin = replace(origin, columns={option: column.strip() for option, column in roles.items() if column})
+        if self.prices and (hidden := headers.lookup(self.table.columns, self.prices.summary["price"], origin.name)):
+            origin = origin.noting(Note(f"prices are those of {self.prices.source}, not the lines' {hidden.strip()}"))
+        return self.read_all(self.chunks, self._read, (*self.roles.transaction, self.roles.item), origin)
+
+    def _read(self, chunk: Chunk, evaluator: Evaluator) -> Lines:
+        roles, parts = self.roles, [Lines([], LineStats(Origin()))]
+        chunk = self._split(chunk)
+        ids = Coded.read(chunk, roles.item)
+        if not self.table.verbatim:
+            chunk, ids = without_placeholders(chunk, ids, roles)
+        starts = run_starts(chunk.cells[list(roles.transaction or [_ROW])])
+        if (strays := find_strays(chunk, ids, starts, roles, self.own_numbers, self.table.verbatim)) is not None:
+            skipped = filled(chunk.keep(pl.Series(strays)), [name for name in chunk.cells.columns if name != _ROW])
+            parts = [Lines([], LineStats(Origin(skipped_lines=int(skipped.sum()))))]
+            chunk, ids = chunk.keep(pl.Series(~strays)), ids.at(~strays)
+        chunk = self.joiner.join(chunk, ids)
+        if self.where and not (wanted := evaluator.filter(self.where, chunk)).all():
+            parts.append(self.left_out(chunk, ids, wanted, evaluator))
+            chunk, ids = chunk.keep(wanted), ids.at(wanted.to_numpy())
+        if not chunk.cells.is_empty():
+            parts += self._sales(chunk, ids, evaluator)
+        return join_lines(parts) if len(parts) > 1 else parts[0]
+
+    def _split(self, chunk: Chunk) -> Chunk:
+        """A row for each item, where a cell holds several."""
+        if not self.has_lists:
+            return chunk
+        lists, separator = chunk.cells[self.roles.item], self.options.item_separator
+        if separator is not None and not lists.dtype.is_nested():
+            lists = _split_text(as_text(chunk, self.roles.item), separator)
+        rows = chunk.cells.with_columns(lists).with_row_index(_ROW)
+        cells = rows.explode(self.roles.item, empty_as_null=True) if lists.dtype.is_nested() else rows
+        return Chunk(chunk.source, cells, lambda row: chunk.place(cells[_ROW][row]))
+
+    def _sales(self, chunk: Chunk, ids: Coded, evaluator: Evaluator) -> list[Lines]:
+        """The lines of a chunk in which each row is a sale."""
+        roles, origin, seen = self.roles, Origin(), {}
+        items = Coded(check_ids(chunk, roles.item, ids.values), ids.codes)
+        if ids.values.has_nulls() and roles.label:  # a line with a name and no id is that named item
+            no_id = pl.Series(ids.marked(ids.values.is_null()))
+            names = Coded.read(chunk.keep(no_id), roles.label)
+            codes = items.codes.astype(np.int64)
+            codes[no_id.to_numpy()] = names.codes.astype(np.int64) + len(items.values)
+            items = Coded(join_ids([items.values, names.values]), codes).at(np.arange(len(codes)))
+            origin, seen["name"] = origin.noting(_NAMED, len(names.codes)), names.values.cast(pl.String)
+        if items.values.has_nulls() and not (
+            self.level and all(map(self.scope.is_own, self.level.columns)) and not self.prices
+        ):
+            return [self._without_items(chunk, items, evaluator)]
+        if not self.table.verbatim:
+            refuse_totals(chunk, items, seen.get("name"))
+        if self.currency:
+            seen["currency"] = Coded.read(chunk, self.currency).values.cast(pl.String).str.to_uppercase()
+        lines = self.batch(
+            chunk, items, self._amounts(chunk, items, evaluator), self._runs(chunk, evaluator), evaluator
+        )
+        return [lines, Lines([], LineStats(origin, seen=seen))]
+
+    def _without_items(self, chunk: Chunk, items: Coded, evaluator: Evaluator) -> Lines:
+        lacking = items.marked(items.values.is_null())
+        chunk, has_amounts = chunk.keep(pl.Series(lacking)), not self.prices and self.numbers == self.own_numbers
+        amounts = self._amounts(chunk, items.at(lacking), evaluator) if has_amounts else None
+        named = [f"{headers.in_sql(column)} IS NOT NULL" for column in (self.roles.item, self.roles.label) if column]
+        condition = f"({' OR '.join(named)})" if len(named) > 1 else named[0]
+        return self.unplaced(chunk, amounts, f"there is no item in column {self.roles.item.strip()!r}", condition)
+
+    def _runs(self, chunk: Chunk, evaluator: Evaluator) -> Runs:
+        if self.roles.transaction:
+            return self.runs.find(chunk, evaluator)
+        if self.runs.by and not all(
+            self.scope.is_own(name) and name != self.roles.item for name in self.runs.by.columns
+        ):
+            raise InputError(
+                f"{chunk.source}: to split lists of items with ", Option("by"), ", give ", Option("transaction")
+            )
+        starts = run_starts(chunk.cells[[_ROW]])
+        return self.runs.read(
+            chunk.keep(pl.Series(starts)), np.diff(np.flatnonzero(starts), append=len(starts)), evaluator
+        )
+
+    def _amounts(self, chunk: Chunk, items: Coded, evaluator: Evaluator) -> Amounts:
+        if self.utility and self.utility.tree.operation != "column":
+            amounts = evaluator.amounts(self.utility, chunk)
+            if amounts.units.has_nulls():
+                remedy = " gives no number; look for an empty cell or a division by zero, or use COALESCE"
+                raise chunk.error(amounts.units.is_null().arg_true()[0], Message(Option("utility"), remedy))
+            return amounts
+        numbers = evaluator.notation.read(chunk, self.numbers)
+        for column in self.numbers:
+            require_cells(chunk, column, numbers[column].units, "number")
+        ones = [Amounts(pl.ones(chunk.cells.height, pl.Int16, eager=True), 0)] if not self.numbers else []
+        first, *margin = ones or [numbers[column] for column in self.numbers]
+        if self.prices:
+            return self.prices.value(first, items, chunk)
+        return times_margin(first, *margin) if margin else first
 
 
-def _required(chunk: Chunk, columns: list[str], notation: Notation) -> list[Amounts]:
-    numbers = notation.read(chunk, columns)
-    for column in columns:
-        require_cells(chunk, column, numbers[column].units, "number")
-    return [numbers[column] for column in columns]
-
-
-def _run_starts(keys: list[pl.Series]) -> Ints:
-    """The rows whose transaction is not that of the row above."""
-    changes = np.zeros(len(keys[0]), np.bool_)
-    changes[0] = True
-    for cells in keys:
-        changes[1:] |= (cells[1:] != cells[:-1]).to_numpy()
-    return np.flatnonzero(changes)
-
-
-def _again(column: str) -> str:
-    """The pattern of a header further down, where files were joined."""
-    return rf"\x{{feff}}?{pl.escape_regex(column.strip())}"
-
-
-def _refuse_placeholders(chunk: Chunk, column: str, keys: pl.Series, starts: Ints, alone: bool) -> None:
-    """Lines that have NULL for an order would make one big order. In a part of a key, NA may be a region."""
-    missing = says(keys, r"null|\\n|nan|#?n/a" + ("|na|none|-" if alone else ""))
-    if missing.any():
-        row = int(starts[missing.arg_true()[0]])
-        remedy = "fill it in, or leave the line out with `where`"
-        raise chunk.error(row, f"{chunk.quote(row, column)} is no transaction; {remedy}")
-
-
-def _count_labels(chunk: Chunk, column: str, items: pl.Series, codes: Ints) -> pl.DataFrame:
-    counts = pl.DataFrame({"code": codes, "label": chunk.cells[column]}).group_by("code", "label").len("count")
-    labels = read_ids(Chunk(chunk.source, counts.select(pl.col("label").alias(column)), lambda _: "a label"), column)
-    ids = items.gather(counts["code"]).cast(pl.String)
-    return pl.DataFrame({"id": ids, "label": labels.cast(pl.String), "count": counts["count"]})
+def _split_text(cells: pl.Series, separator: str) -> pl.Series:
+    """Lists of the items in cells. One that was saved from Python or JSON loses its brackets and quotes."""
+    cell, item = pl.first().str.strip_chars(), pl.element().str.strip_chars()
+    is_bracketed = cell.str.contains(r"(?s)^(?:\[.*\]|\{.*\})$")
+    unquoted = item.str.replace(r"""(?s)^'(.*)'$|^"(.*)"$""", "${1}${2}")
+    lists = (
+        pl.when(is_bracketed)
+        .then(cell.str.slice(1).str.head(-1).str.split(separator).list.eval(unquoted))
+        .otherwise(cell.str.split(separator))
+    )
+    return cells.to_frame().select(lists.list.filter(item != "").alias(cells.name)).to_series()

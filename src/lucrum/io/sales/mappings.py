@@ -12,15 +12,14 @@ from lucrum.core.arrays import Ints
 from lucrum.core.dataset import Origin
 from lucrum.errors import InputError
 from lucrum.io import headers
-from lucrum.io.options import ReadOptions
-from lucrum.io.sales.chunks import Outcome, read_chunks
-from lucrum.io.sales.lines import Lines, make_batch
-from lucrum.io.sales.prices import Prices
+from lucrum.io.sales.chunks import ChunkReader
+from lucrum.io.sales.coded import Coded
+from lucrum.io.sales.lines import Lines, Runs
+from lucrum.io.sales.scope import Request, Scope
 from lucrum.io.tables.objects import id_column, number_column
-from lucrum.io.tables.table import Chunk
-from lucrum.io.values.cells import check_ids, distinct, read_ids
+from lucrum.io.tables.table import Chunk, Table
+from lucrum.io.values.cells import check_ids
 from lucrum.io.values.expressions import Evaluator
-from lucrum.io.values.notation import Notation
 
 _ROWS_A_CHUNK = 1 << 14
 
@@ -32,10 +31,15 @@ class _Flattened(NamedTuple):
     lengths: Ints
 
 
-def read_mappings(rows: Iterable[Any], options: ReadOptions, prices: Prices | None, origin: Origin) -> Lines:
+def read_mappings(rows: Iterable[Any], request: Request) -> Lines:
     """Read an iterable once. In a collection that is no mapping, each item has a utility of 1."""
-    evaluator = Evaluator(Notation(options.decimal, points_expected=True))
-    return read_chunks(_flatten(iter(rows), origin.name), partial(_read, prices), evaluator, origin, prices)
+    origin = Origin()
+    reader = ChunkReader(Scope(Table(origin.name, [], lambda _: iter([])), request), by_items=False)
+    chunks = _flatten(iter(rows), origin.name)
+    first = list(islice(chunks, 1))
+    sold = first[0].chunk.cells["item"].drop_nulls().unique() if first and request.item_tables else pl.Series()
+    reader.bind(request.options.item, sold.cast(pl.String))
+    return reader.read_all(chain(first, chunks), partial(_read, reader), (), origin)
 
 
 def _flatten(rows: Iterator[Any], source: str) -> Iterator[_Flattened]:
@@ -70,15 +74,16 @@ def _place(first: int, lengths: Ints, row: int) -> str:
     return f"transaction {first + np.searchsorted(np.cumsum(lengths), row, 'right')}"
 
 
-def _read(prices: Prices | None, flattened: _Flattened, evaluator: Evaluator) -> Outcome:
+def _read(reader: ChunkReader, flattened: _Flattened, evaluator: Evaluator) -> Lines:
     chunk, lengths = flattened
-    cells, amounts = read_ids(chunk, "item"), evaluator.notation.read(chunk, ["utility"])["utility"]
-    if (lacking := cells.is_null() | amounts.units.is_null()).any():
-        row = lacking.arg_true()[0]
-        problem = "an item is not a name or number" if cells[row] is None else f"item {cells[row]!r} has no utility"
+    items, amounts = Coded.read(chunk, "item"), evaluator.notation.read(chunk, ["utility"])["utility"]
+    if items.values.has_nulls() or amounts.units.has_nulls():
+        row = int((items.marked(items.values.is_null()) | amounts.units.is_null().to_numpy()).argmax())
+        item = items.values[int(items.codes[row])]
+        problem = "an item is not a name or number" if item is None else f"item {item!r} has no utility"
         raise chunk.error(row, f"{problem}; correct it, or leave it out")
-    ids, codes = distinct(cells)
-    ids = check_ids(chunk, "item", ids)
-    if prices:
-        amounts = prices.value(amounts, prices.rows_of(ids, codes, chunk))
-    return Outcome(make_batch(None, lengths, ids, codes, amounts), 0, 0)
+    check_ids(chunk, "item", items.values)
+    if reader.prices:
+        amounts = reader.prices.value(amounts, items, chunk)
+    lines = reader.joiner.join(Chunk(chunk.source, pl.DataFrame(), chunk.place), items)
+    return reader.batch(lines, items, amounts, Runs(lengths), evaluator)

@@ -1,131 +1,219 @@
-"""Which column of a long table plays which part."""
+"""Which column of a long table plays which role."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
-from lucrum.errors import InputError
+from lucrum.errors import Message, Option
 from lucrum.io import headers
 from lucrum.io.options import ReadOptions
+from lucrum.io.sales.evidence import Sample
+from lucrum.io.sales.picker import Picker
+
+_AMOUNTS = (*headers.UTILITY, *headers.OTHER_TOTAL, *headers.QUANTITY, *headers.PRICE, *headers.COST)
+_ORDER_NAME = frozenset(["name"])
+_EXAMPLE_PRICES = "prices.csv"
 
 
 @dataclass(frozen=True)
 class Roles:
     """Columns, as the table spells them. The amount is `utility`, or else `quantity` times the margin."""
 
-    transaction: tuple[str, ...]
+    transaction: tuple[str, ...]  # none if each row is a transaction, with a list of items
     item: str
     label: str | None
-    utility: str | None  # a column, or else an SQL expression
-    quantity: str | None
-    price: str | None
-    cost: str | None
-
-    def summary(self) -> dict[str, str]:
-        """Each option that is in use, with its column."""
-        parts = {**vars(self), "transaction": ", ".join(key.strip() for key in self.transaction)}
-        return {option: column.strip() for option, column in parts.items() if column is not None}
+    utility: Any = None  # a column, or else an expression
+    quantity: str | None = None
+    price: str | None = None
+    cost: str | None = None
 
 
-class Picker:
-    """Hands out the columns of one table: as the options name them, or where the headers leave one reading."""
-
-    def __init__(self, source: str, columns: Sequence[str], named: Sequence[str]) -> None:
-        self.source, self.columns = source, columns
-        self.taken = {headers.lookup(columns, name, source) for name in named}
-
-    def free(self) -> list[str]:
-        """The named columns that play no part yet."""
-        return [column for column in self.columns if column not in self.taken and column.strip()]
-
-    def fitting(self, names: headers.Names) -> list[str]:
-        """The free columns that fit a role best."""
-        return headers.candidates(self.free(), names)
-
-    def named(self, option: str, name: str | None) -> str | None:
-        """The column that an option names, if it is given."""
-        return None if name is None else headers.require(self.columns, name, option, self.source)
-
-    def pick(self, option: str, name: str | None, names: headers.Names) -> str | None:
-        """The column for an option, or None if no header fits."""
-        fits = self.fitting(names) if name is None else [headers.require(self.columns, name, option, self.source)]
-        if len(fits) > 1:
-            headers.lookup(self.columns, fits[0], self.source)
-            raise self.ambiguity(f"the {option}", [setting(option, column) for column in fits])
-        self.taken.update(fits)
-        return fits[0] if fits else None
-
-    def need(self, option: str, name: str | None, names: headers.Names, hint: str = "") -> str:
-        """The column for an option that cannot be done without."""
-        column = self.pick(option, name, names)
-        if column is None:
-            raise self.lack(option, f"name it with `{option}`{hint}")
-        return column
-
-    def margin(self, options: ReadOptions, names: headers.Names) -> tuple[str | None, str | None]:
-        """The price and cost columns. A cost that nobody asked for leaves two readings: revenue and profit."""
-        price, cost = self.pick("price", options.price, names), self.named("cost", options.cost)
-        if price and not cost and options.price is None and (costs := self.fitting(headers.COST)):
-            readings = [f"{setting('price', price)} for revenue", f"{setting('cost', costs[0])} for profit"]
-            raise self.ambiguity("the utility", readings)
-        return price, cost
-
-    def ambiguity(self, what: str, readings: Sequence[str]) -> InputError:
-        """The error for headers that leave several readings."""
-        return InputError(f"{self.source}: the headers leave {what} open; add {' or '.join(readings)}")
-
-    def lack(self, what: str, remedy: str) -> InputError:
-        """The error for headers that leave no reading."""
-        return InputError(f"{self.source}: no {what} column found among {headers.listed(self.columns)}; {remedy}")
+def candidates(columns: Sequence[str], options: ReadOptions) -> list[str]:
+    """The columns whose cells `pick_roles` may look at: all of them, if the headers leave a role without one."""
+    has_amount = options.utility is not None or any(
+        all(name or headers.candidates(columns, names) for name, names in needs)
+        for needs in (
+            [(None, headers.UTILITY if options.prices is None else ())],
+            [(options.quantity, headers.QUANTITY), (options.price or options.prices is not None, headers.PRICE)],
+        )
+    )
+    roles = [(options.keys, headers.TRANSACTION), (options.item, headers.ITEM)]
+    if not has_amount or not all(name or headers.candidates(columns, names) for name, names in roles):
+        return list(columns)
+    tiers = [*headers.LABEL, *(tier for name, names in roles if not name for tier in names), _ORDER_NAME]
+    tiers += [] if options.utility is not None else [*_AMOUNTS, *headers.CURRENCY]
+    spellings = frozenset(map(headers.squeezed, options.names)).union(*tiers)
+    return [column for column in columns if headers.squeezed(column) in spellings]
 
 
-def setting(option: str, column: str) -> str:
-    """An option with its value, as messages show it."""
-    return f'`{option}="{" ".join(column.split())}"`'
-
-
-def pick_roles(source: str, columns: Sequence[str], options: ReadOptions, labelled: bool) -> Roles:
-    """Give each part its column. `labelled` says that the price table has the labels."""
-    priced = options.prices is not None
-    picker = Picker(source, columns, [name for name in options.names if name != options.label])
-    other_layouts = ', or add `layout="wide"` (a column per item) or `layout="baskets"` (a file without a header)'
-    keys = [picker.need("transaction", key, headers.TRANSACTION, other_layouts) for key in options.keys or [None]]
-    item = picker.need("item", options.item, headers.ITEM, other_layouts)
-    label = None if labelled else picker.named("label", options.label) or _label(picker, item)
+def pick_roles(picker: Picker, options: ReadOptions, typed: str | None) -> Roles:
+    """Give each role its column, or raise one error for all that have none."""
+    # Where some headers start with "Lineitem", the others describe the order: its totals, and its number as "Name".
+    by_line = [column for column in picker.columns if headers.squeezed(column).startswith("lineitem")]
+    has_order_columns = bool(headers.candidates(by_line, headers.PRICE))
+    names = (_ORDER_NAME, *headers.TRANSACTION) if has_order_columns else headers.TRANSACTION
+    narrow = partial(_widest_grouping, picker.sample)
+    picks = [picker.pick("transaction", key, names, narrow) for key in options.keys or [None]]
+    keys = list(dict.fromkeys(filter(None, picks)))
+    item = picker.pick("item", options.item, headers.ITEM) or _unusual_item(picker, options)
+    has_lists = options.item_separator is not None or (item is not None and picker.sample.holds_lists(item))
+    if item is None or not (keys or has_lists):
+        keys, item = _lack_ids(picker, options, typed, keys, item, has_lists)
+    label = headers.lookup(picker.columns, options.label, picker.source) if options.label else _label(picker, item)
     picker.taken.add(label)
-    utility = quantity = price = cost = None
     if options.utility is not None:
-        utility = headers.lookup(columns, options.utility, source) or options.utility
-    elif priced:
-        quantity = picker.pick("quantity", options.quantity, headers.QUANTITY)
-        if quantity is None and picker.free():
-            raise picker.lack("quantity", "name it with `quantity`, or give the price column as `utility`")
-    elif options.given(("quantity", "price", "cost")):
-        whole = ", or give a line's whole amount as `utility`"
-        quantity = picker.need("quantity", options.quantity, headers.QUANTITY, whole)
-        price, cost = picker.margin(options, headers.PRICE)
-        if price is None:
-            raise picker.lack("price", f"name it with `price`, add `prices`{whole}")
+        amounts = {"utility": options.utility}
+    elif has_lists:
+        amounts = _amount_of_lists(picker, options)
+    elif options.prices is not None:
+        amounts = _quantity(picker, options)
     else:
-        utility, quantity, price = _amount(picker, options)
-    return Roles(tuple(dict.fromkeys(keys)), item, label, utility, quantity, price, cost)
+        for total in headers.candidates(picker.free(), headers.UTILITY[1:]):
+            if has_order_columns or (keys and item and picker.sample.describes_orders(total, keys, item)):
+                picker.misfits[total] = "has one amount for each order"
+        amounts = _amount(picker, options, item)
+    picker.finish(options, typed)
+    assert item is not None
+    return Roles(tuple(keys), item, None if has_lists else label, **amounts)
 
 
-def _label(picker: Picker, item: str) -> str | None:
+def _widest_grouping(sample: Sample, columns: list[str]) -> list[str]:
+    """An id that no two lines share is the line's, where another groups them. Ids that group alike are one reading."""
+    grouping = [column for column in columns if sample.count(column) < sample.cells.height] or columns
+    if any(sample.count(column) != sample.count(*grouping) for column in grouping):
+        return grouping
+    return [min(grouping, key=lambda column: "order" not in headers.squeezed(column))]
+
+
+def _unusual_item(picker: Picker, options: ReadOptions) -> str | None:
+    """The only column of lists; or `level`, which needs no items if the lines have it."""
+    lists = [column for column in picker.free() if picker.sample.holds_lists(column)]
+    if options.item_separator is not None and len(picker.free()) == 1:
+        lists = picker.free()
+    level = headers.lookup(picker.columns, options.level, picker.source) if options.level else None
+    return picker.pick("item", lists[0] if len(lists) == 1 else level, ())
+
+
+def _label(picker: Picker, item: str | None) -> str | None:
     """Only a product's id takes its name as a label: a category must not be shown as its best-seller."""
-    is_id = headers.candidates([item], (*headers.PRODUCT_ID, headers.LABEL[-1]))
-    return next(iter(picker.fitting(headers.LABEL)), None) if is_id else None
+    ids = (*headers.PRODUCT_ID, headers.OTHER_PRODUCT_ID, headers.ITEM[2])
+    return next(iter(picker.fitting(headers.LABEL)), None) if item and headers.candidates([item], ids) else None
 
 
-def _amount(picker: Picker, options: ReadOptions) -> tuple[str | None, str | None, str | None]:
-    """The utility, quantity and price columns, when no option speaks of them."""
-    totals, quantities, prices = (picker.fitting(names) for names in (headers.UTILITY, headers.QUANTITY, headers.PRICE))
-    if quantities and prices and not headers.candidates(totals, headers.UTILITY[:1]):
+def _lack_ids(
+    picker: Picker, options: ReadOptions, typed: str | None, keys: list[str], item: str | None, has_lists: bool
+) -> tuple[list[str], str | None]:
+    """Note that the order or the item has no column, and what the cells suggest: a column, or another layout."""
+    sample, free = picker.sample, picker.free()
+    unknown = item is None and not options.given(("transaction", "utility", "quantity"))
+    if unknown and len(free) > 1 and sample.cells.height and all(map(sample.holds_flags, free[1:])):
+        picker.missing, picker.settings = ["item"], {"layout": "wide"}
+        picker.finish(options, typed)
+    if not keys and item is None and options.header is None and any(map(sample.is_data, free)):
+        picker.missing, picker.settings = ["transaction", "item"], {"header": False}
+        picker.hints = [
+            Message("if each row lists the items of one basket, add ", Option("layout", "baskets"), " instead")
+        ]
+        picker.doubts = ["the first row looks like data"]
+        picker.finish(options, typed)
+    free = [column for column in free if not sample.holds_dates(column) and not sample.is_empty(column)]
+    if not keys and not has_lists:
+        guess = picker.lack("transaction", [column for column in free if sample.groups_neighbours(column)])
+        keys = [guess] if guess else []
+    if item is None:
+        item = picker.lack("item", [name for name in free if name not in keys and not sample.holds_numbers(name)])
+        if unknown:
+            picker.hints.append(Message("if each column is an item, add ", Option("layout", "wide"), " instead"))
+    return keys, item
+
+
+def _amount_of_lists(picker: Picker, options: ReadOptions) -> dict[str, Any]:
+    """Each listed item counts once, unless the table has amounts: those cannot be shared out."""
+    if options.prices is not None:
+        return {"quantity": picker.pick("quantity", options.quantity, ())}
+    if amounts := options.given(("quantity", "price", "cost")) or picker.fitting(_AMOUNTS):
+        why = f"a line's {amounts[0].strip()} cannot be shared out among its items"
+        picker.leave_open("utility", [{"utility": "1"}], [" to count them"], why)
+    return {"utility": "1"}
+
+
+def _quantity(picker: Picker, options: ReadOptions) -> dict[str, Any]:
+    """With a price table, a line is one unit only if no column could say otherwise."""
+    quantity = picker.pick("quantity", options.quantity, headers.QUANTITY)
+    if quantity is None and (numbers := picker.free_numbers()):
+        picker.lack("quantity", [name for name in numbers if not headers.candidates([name], _AMOUNTS)])
+        picker.hints.append(
+            Message("if each line is one unit, give the price column as ", Option("utility"), " instead")
+        )
+    return {"quantity": quantity}
+
+
+def _amount(picker: Picker, options: ReadOptions, item: str | None) -> dict[str, Any]:
+    """The column of amounts, or those of quantity, price and cost."""
+    quantities, prices = picker.fitting(headers.QUANTITY), picker.fitting(headers.PRICE)
+    if not options.given(("quantity", "price", "cost")):
+        totals = picker.fitting(headers.UTILITY if quantities and prices else (*headers.UTILITY, *headers.OTHER_TOTAL))
+        if totals and not _is_contested(picker, totals):
+            return {"utility": picker.pick("utility", None, (*headers.UTILITY, *headers.OTHER_TOTAL))}
         if totals:
-            product = f"{setting('quantity', quantities[0])} with {setting('price', prices[0])}"
-            raise picker.ambiguity("the utility", [*(setting("utility", total) for total in totals), product])
-        return None, picker.pick("quantity", None, headers.QUANTITY), picker.margin(options, headers.PRICE)[0]
-    if totals:
-        return picker.pick("utility", None, headers.UTILITY), None, None
-    if len(picker.free()) == 1 and (quantities or prices):
-        return picker.free()[0], None, None
-    raise picker.lack("utility", 'name it with `utility`, or `quantity` and `price`; `utility="1"` counts lines')
+            picker.leave_open(
+                "utility", [*({"utility": name} for name in totals), {"quantity": quantities[0], "price": prices[0]}]
+            )
+            return {}
+        if not (quantities and prices):
+            return _lack_amount(picker, options, quantities, prices)
+    quantity = picker.pick("quantity", options.quantity, headers.QUANTITY)
+    price, cost = picker.margin(options, headers.PRICE)
+    if quantity is None or price is None:
+        for option in [option for option, column in (("quantity", quantity), ("price", price)) if column is None]:
+            picker.lack(option, picker.free_numbers())
+        picker.hints.append(
+            _about_prices(options)
+            if quantity
+            else Message("or give a line's whole amount as ", Option("utility"), " alone")
+        )
+    elif (
+        options.price is None
+        and item
+        and headers.squeezed(price) not in headers.UNIT_PRICE
+        and quantity in picker.sample.cells
+        and picker.sample.grows_with_quantity(price, quantity, item)
+    ):
+        readings = [{"utility": price}, {"quantity": quantity, "price": price}]
+        why = f"{price.strip()!r} rises with {quantity.strip()!r}, so it may be the line's total already"
+        picker.leave_open("utility", readings, (" if it is", " if it is the price of one"), why)
+        picker.settings["quantity"] = None
+    return {"quantity": quantity, "price": price, "cost": cost}
+
+
+def _is_contested(picker: Picker, totals: list[str]) -> bool:
+    """Whether quantity times price is another reading than the totals, and as likely a one."""
+    quantities, prices = picker.fitting(headers.QUANTITY[:2]), picker.fitting(headers.PRICE[:1])
+    if not quantities or not prices or headers.candidates(totals, headers.UTILITY[:1]):
+        return False
+    if len(totals) > 1:
+        return True
+    is_of_line = headers.squeezed(totals[0]) in headers.LINE_TOTAL
+    return not is_of_line and not picker.sample.is_product(totals[0], quantities[0], prices[0])
+
+
+def _lack_amount(picker: Picker, options: ReadOptions, quantities: list[str], prices: list[str]) -> dict[str, Any]:
+    """A lone quantity or price is the amount. Beside other columns, one of those may belong to it."""
+    if len(picker.free()) == 1 and (quantities or prices) and not picker.misfits:
+        return {"utility": picker.free()[0]}
+    numbers = picker.free_numbers()
+    others = [name for name in numbers if name not in quantities]
+    picker.lack("utility", (others or numbers or ["1"]) if not (quantities and others) else ())
+    if len(numbers) > 1:
+        picker.hints.append(Message("or name ", Option("quantity"), " and ", Option("price"), " instead"))
+    if quantities:
+        picker.hints.append(_about_prices(options))
+    if not numbers:
+        picker.hints.append("a utility of 1 counts lines")
+    return {}
+
+
+def _about_prices(options: ReadOptions) -> Message:
+    table = options.products if isinstance(options.products, str) else _EXAMPLE_PRICES
+    return Message("if the prices are in another table, add ", Option("prices", table), " instead")

@@ -1,71 +1,88 @@
 """Wide tables: a row for each transaction, a column for each item."""
 
-import re
 from dataclasses import replace
-from itertools import takewhile
+from functools import partial
+from itertools import chain, islice, takewhile
 
 import numpy as np
 import polars as pl
 
-from lucrum.core.arrays import Ints, code_type
+from lucrum.core.arrays import Ints
 from lucrum.core.dataset import Origin
-from lucrum.errors import InputError
+from lucrum.errors import InputError, Message, Option
 from lucrum.io import headers
-from lucrum.io.options import ReadOptions
-from lucrum.io.sales.chunks import Outcome, filled, key_frame, read_chunks, require_cells
-from lucrum.io.sales.lines import Batch, Lines, make_batch
-from lucrum.io.sales.prices import Prices
+from lucrum.io.sales.chunks import ChunkReader
+from lucrum.io.sales.coded import Coded
+from lucrum.io.sales.evidence import Sample
+from lucrum.io.sales.lines import Lines, LineStats, join_lines
+from lucrum.io.sales.picker import ID_ENDING
+from lucrum.io.sales.runs import optional_columns
+from lucrum.io.sales.scope import Scope
+from lucrum.io.sales.strays import filled
 from lucrum.io.tables.table import Chunk, Table
-from lucrum.io.values.cells import TOTAL, as_text, read_ids, says
+from lucrum.io.values.cells import TOTAL, as_text, says
 from lucrum.io.values.expressions import Evaluator
 from lucrum.io.values.notation import Notation
 from lucrum.io.values.numbers import Amounts
-from lucrum.io.values.sql import Statement
 
 _ROW_NUMBERS = ("unnamed0", "index", "indexlevel0")  # as pandas saves its index
 _ID_NAMES = frozenset(["row", "sample", "customer", "client", "user", "patient"]).union(*headers.TRANSACTION)
-_ID_ENDING = re.compile(r"(?i:(?:^|[ _.-]|customer|user|sample)id|^(?:no|nr))\.?\s*$|[a-z]I[Dd]\s*$")
 _TOTAL_ROW = f"{TOTAL}|all"  # pandas calls its margins "All"
 _TOTAL_COLUMN = f"{_TOTAL_ROW}|tu|transaction utility"
 _PRICE_ROW = "(?:unit[ _]?)?(?:price|profit|cost)s?|external utility"
 _NOTE = r"```.*|[(\[].*[)\]]|#\s.*|.*:\s.*|units?"
+_YES = [spell(word) for word in ("true", "t", "yes", "y") for spell in (str.lower, str.title, str.upper)]
+_NO = ["0", "?", *(spell(word) for word in ("false", "f", "no", "n") for spell in (str.lower, str.title, str.upper))]
 
 
-def read_wide(table: Table, options: ReadOptions, prices: Prices | None, origin: Origin) -> Lines:
-    """Read the cells of one table that are neither zero nor empty."""
-    reader = _Reader(table, options, prices)
-    evaluator = Evaluator(Notation(options.decimal, table.points_expected), tuple(reader.names))
-    named = ", ".join(name.strip() for name in reader.names if name.strip())
-    parts = {"transaction": named, "total": reader.total.strip()}
-    origin = replace(origin, columns={part: columns for part, columns in parts.items() if columns})
-    return read_chunks(table.chunks(table.columns), reader.read, evaluator, origin, prices)
+class WideReader(ChunkReader):
+    """Knows which columns of one table are items, and reads the cells that are neither zero nor empty."""
 
-
-class _Reader:
-    """Knows which columns of one table are items, and reads its chunks."""
-
-    def __init__(self, table: Table, options: ReadOptions, prices: Prices | None) -> None:
-        self.prices = prices
-        self.where = None if options.where is None else Statement(options.where, "where", table.columns, table.source)
-        self.keys = [headers.require(table.columns, key, "transaction", table.source) for key in options.keys]
+    def __init__(self, scope: Scope, whole: Table | None) -> None:
+        """`whole` is the table from its start, where this is a later share of it: all shares must pick alike."""
+        super().__init__(scope, by_items=False)
+        table, options = self.table, self.options
+        self.chunks = table.chunks(table.columns)
+        first = list(islice(self.chunks if whole is None else whole.chunks(table.columns), 1))
+        self.chunks = chain(first, self.chunks) if whole is None else self.chunks
+        sample = Sample(first[0].cells if first else pl.DataFrame(schema=dict.fromkeys(table.columns, pl.String)))
+        keys = [headers.require(table.columns, key, "transaction", table.source) for key in options.keys]
+        self.names = list(dict.fromkeys([*keys, *_id_columns(table)]))
+        dates = [name for name in optional_columns(table.columns) if sample.holds_dates(name)]
         # An id column that was only guessed joins no rows: each file may number its own from 0.
-        self.names = list(dict.fromkeys([*self.keys, *_id_columns(table)]))
-        self.unnamed = [name for name in table.columns if not name.strip() and name not in self.names]
-        self.items = [name for name in table.columns if name.strip() and name not in self.names]
+        ids = list(dict.fromkeys(keys)) or [name for name in self.names if not _is_row_number(name)]
+        self.runs.pick(ids, bool(keys), [*self.names, *dates], sample)
+        others = {*self.names, *dates, *self.runs.columns}
+        self.unnamed = [name for name in table.columns if not name.strip() and name not in others]
+        self.items = [name for name in table.columns if name.strip() and name not in others]
         self.total = self.items.pop() if says(pl.Series(self.items[-1:]), _TOTAL_COLUMN).any() else ""
         if not self.items:
             raise InputError(f"{table.source}: a wide table needs a column for each item, and has none")
+        table.check_amounts(self.items)
         self.ids = pl.Series(self.items).str.strip_chars().str.normalize("NFC")
+        self.bind(options.item, self.ids)
+        # A condition on the columns of an item table is one on cells, and any other is one on rows.
+        self.filters_cells = bool(self.where and not all(name in table.columns for name in self.where.columns))
 
-    def read(self, chunk: Chunk, evaluator: Evaluator) -> Outcome:
+    def read(self, origin: Origin) -> Lines:
+        """The lines of the table."""
+        parts = {
+            "transaction": ", ".join(name.strip() for name in self.names if name.strip()),
+            "total": self.total.strip(),
+        }
+        origin = replace(origin, columns={part: columns for part, columns in parts.items() if columns})
+        return self.read_all(self.chunks, self._read, self.names, origin)
+
+    def _read(self, chunk: Chunk, evaluator: Evaluator) -> Lines:
         if (stray := filled(chunk, self.unnamed)).any():
             raise chunk.error(stray.arg_true()[0], "a cell stands in a column without a name; name its item")
         chunk = chunk.keep(_has_cells(chunk))
         skipped = self._totals_and_notes(chunk)
         chunk = chunk.keep(~skipped)
-        wanted = evaluator.filter(self.where, chunk)
-        batch = self._batch(chunk.keep(wanted), evaluator.notation) if wanted.any() else None
-        return Outcome(batch, int(skipped.sum()), len(wanted) - int(wanted.sum()))
+        wanted = evaluator.filter(None if self.filters_cells else self.where, chunk)
+        origin = Origin(skipped_lines=int(skipped.sum()), filtered_lines=len(wanted) - int(wanted.sum()))
+        counts = Lines([], LineStats(origin, seen={"filtered": self.ids} if origin.filtered_lines else {}))
+        return join_lines([counts, *self._sales(chunk.keep(wanted), evaluator)]) if wanted.any() else counts
 
     def _totals_and_notes(self, chunk: Chunk) -> pl.Series:
         """Which rows are no transaction. A note, or a row of units, has no number for any item."""
@@ -75,7 +92,7 @@ class _Reader:
             found |= ~filled(chunk, self.names)
         if found.any():
             cells = _stacked(chunk.keep(found), self.items).cast(pl.String)
-            has_number = cells.str.contains(r"^[^\pL]*[0-9]|^(?i:true)$").fill_null(False).to_numpy()
+            has_number = cells.str.contains(r"^[^\pL]*[0-9]|^(?i:true|t|yes|y)$").fill_null(False).to_numpy()
             found = found.scatter(found.arg_true(), ~np.any(has_number.reshape(len(self.items), -1), axis=0))
         for name in self.names:
             found |= says(as_text(chunk, name), _TOTAL_ROW)
@@ -89,33 +106,49 @@ class _Reader:
         for name in self.names:
             if (priced := says(as_text(chunk, name), _PRICE_ROW)).any():
                 row = priced.arg_true()[0]
-                remedy = "move the row to a table of its own, and give that as `prices`"
-                raise chunk.error(row, f"{chunk.quote(row, name)} is no transaction; {remedy}")
+                remedy = "move the row to a table of its own, and give that as "
+                raise chunk.error(
+                    row, Message(f"{chunk.quote(row, name)} is no transaction; {remedy}", Option("prices"))
+                )
 
-    def _batch(self, chunk: Chunk, notation: Notation) -> Batch:
-        keys = {column: read_ids(chunk, column) for column in self.keys}
-        for column, cells in keys.items():
-            require_cells(chunk, column, cells, "transaction")
+    def _sales(self, chunk: Chunk, evaluator: Evaluator) -> list[Lines]:
+        """The lines of a chunk in which each row is a transaction."""
         self._require_ids(chunk)
-        rows, columns, amounts = self._present(chunk, notation)
+        rows, columns, amounts = self._present(chunk, evaluator.notation)
+        items, parts = Coded(self.ids, columns).at(np.arange(len(rows))), []
+        used = self.scope.own(
+            [
+                name
+                for each in self.scope.statements
+                if each is not self.where or self.filters_cells
+                for name in each.columns
+            ]
+        )
+        cells = chunk.cells[rows, list(dict.fromkeys(used))] if used else pl.DataFrame()
+        lines = self.joiner.join(Chunk(chunk.source, cells, partial(_place, chunk, rows)), items)
+        if self.filters_cells and not (wanted := evaluator.filter(self.where, lines)).all():
+            parts.append(self.left_out(lines, items, wanted, evaluator))
+            kept = wanted.arg_true().to_numpy()
+            lines, items, amounts, rows = lines.keep(wanted), items.at(kept), amounts.gather(kept), rows[kept]
         if self.prices:
-            amounts = self.prices.value(amounts, self.prices.rows_of(self.ids, columns, chunk, rows))
-        used = np.bincount(columns, minlength=len(self.ids)) > 0
-        codes = (np.cumsum(used) - 1).astype(code_type(int(used.sum())))[columns]
-        lengths = np.bincount(rows, minlength=chunk.cells.height)
-        return make_batch(key_frame(chunk, keys) if keys else None, lengths, self.ids.filter(used), codes, amounts)
+            amounts = self.prices.value(amounts, items, lines)
+        runs = self.runs.read(chunk, np.bincount(rows, minlength=chunk.cells.height), evaluator)
+        return [*parts, self.batch(lines, items, amounts, runs, evaluator)]
 
     def _present(self, chunk: Chunk, notation: Notation) -> tuple[Ints, Ints, Amounts]:
         """The row, column and number of each cell that has one, row by row."""
         height, cells = chunk.cells.height, _stacked(chunk, self.items)
-        places = (cells != ("0" if cells.dtype == pl.String else 0)).arg_true().to_numpy()
+        places = (~cells.is_in(_NO) if cells.dtype == pl.String else cells != 0).arg_true().to_numpy()
         places = places[np.argsort(places % height, kind="stable")]
         columns, rows = np.divmod(places, height)
+        cells = cells.gather(places)
+        if cells.dtype == pl.String:
+            cells = cells.set(cells.is_in(_YES), "1")
         # One long column reads far quicker than thousands of short ones.
         stack = Chunk(
             chunk.source,
-            cells.gather(places).to_frame(""),
-            place=lambda at: chunk.place(int(rows[at])),
+            cells.to_frame(""),
+            place=partial(_place, chunk, rows),
             heading=lambda at: self.items[columns[at]],
         )
         amounts = notation.read(stack, [""])[""]
@@ -126,11 +159,19 @@ class _Reader:
 def _id_columns(table: Table) -> list[str]:
     """Only the first column after any row numbers is an id on a weak sign: further on, "Ticket" may be an item."""
     columns = table.columns
-    numbers = [name for name in columns[:1] if not name.strip() or headers.squeezed(name) in _ROW_NUMBERS]
+    numbers = list(filter(_is_row_number, columns[:1]))
     rest = columns[len(numbers) :]
-    weak = [name for name in rest[:1] if headers.squeezed(name) in _ID_NAMES and not table.index]
-    strong = [*takewhile(_ID_ENDING.search, rest), *headers.candidates(rest, headers.TRANSACTION[:1])]
+    weak = [name for name in rest[:1] if headers.squeezed(name) in _ID_NAMES and all(map(_is_row_number, table.index))]
+    strong = [*takewhile(ID_ENDING.search, rest), *headers.candidates(rest, headers.TRANSACTION[:1])]
     return [*table.index, *numbers, *weak, *strong]
+
+
+def _is_row_number(column: str) -> bool:
+    return not column.strip() or headers.squeezed(column) in _ROW_NUMBERS
+
+
+def _place(chunk: Chunk, rows: Ints, line: int) -> str:
+    return chunk.place(int(rows[line]))
 
 
 def _has_cells(chunk: Chunk) -> pl.Series:

@@ -1,0 +1,111 @@
+"""What the first rows of a table show about its columns: the evidence for a pick that a header suggests."""
+
+import numpy as np
+import polars as pl
+
+from lucrum.core.arrays import Bools, Ints
+from lucrum.io import headers
+from lucrum.io.values.dates import LOOKS_LIKE_DATE
+from lucrum.io.values.notation import NOT_A_VALUE
+
+SAMPLE_ROWS = 5000
+
+_HALF_A_CENT = 0.00501  # a total may have been rounded
+_FEWEST_ORDERS = 4  # in fewer, equal amounts on all lines may be chance
+
+
+def rough_numbers(cells: pl.Series) -> pl.Series:
+    """Cells as floats, with a null for what is no number. Good enough to compare columns, but not to add up."""
+    if cells.dtype.is_nested():
+        return pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
+    numbers = (cells if cells.dtype.is_numeric() else cells.cast(pl.String)).cast(pl.Float64, strict=False)
+    if cells.dtype != pl.String or numbers.null_count() == cells.null_count():
+        return numbers.fill_nan(None)
+    digits = cells.str.replace_all(r"\p{Sc}|\s|'|^[A-Z]{3} |\b[A-Z]{3}$", "")
+    ungrouped = digits.str.replace_all(r"[.,](\d{3}[.,])", "${1}").str.replace(",", ".", literal=True)
+    return ungrouped.cast(pl.Float64, strict=False).fill_nan(None)
+
+
+def nearly_equal(one: Ints, other: Ints) -> Bools:
+    return np.asarray(np.isclose(one, other, rtol=1e-9, atol=_HALF_A_CENT))
+
+
+class Sample:
+    """The first rows of a table."""
+
+    def __init__(self, cells: pl.DataFrame) -> None:
+        self.cells = cells.head(SAMPLE_ROWS)
+
+    def values(self, column: str) -> pl.Series:
+        """The different values of a column as text, without empty cells and placeholders."""
+        cells = self.cells[column]
+        if self.holds_lists(column):
+            cells = cells.explode(empty_as_null=False)
+        try:
+            text = cells.unique().cast(pl.String).str.strip_chars().drop_nulls()
+        except pl.exceptions.PolarsError:
+            return pl.Series(dtype=pl.String)
+        return text.filter(~text.str.to_lowercase().is_in(NOT_A_VALUE))
+
+    def is_empty(self, column: str) -> bool:
+        return not self.cells.is_empty() and self.values(column).is_empty()
+
+    def holds_lists(self, column: str) -> bool:
+        return column in self.cells and isinstance(self.cells[column].dtype, pl.List | pl.Array)
+
+    def holds_numbers(self, column: str) -> bool:
+        values = self.values(column)
+        return 2 * rough_numbers(values).count() > len(values)
+
+    def holds_dates(self, column: str) -> bool:
+        values = self.values(column)
+        return 2 * values.str.contains(LOOKS_LIKE_DATE).sum() > len(values)
+
+    def holds_flags(self, column: str) -> bool:
+        """Whether a column says only yes or no, as those of a one-hot table do."""
+        return self.values(column).str.contains(r"(?i)^(?:true|false|yes|no|[tfyn?]|[01](?:\.0)?)$").all()
+
+    def is_data(self, header: str) -> bool:
+        """Whether a header looks like a cell of its own column."""
+        name = header.strip()
+        return name in self.values(header) or (
+            self.holds_numbers(header) and bool(rough_numbers(pl.Series([name])).count())
+        )
+
+    def count(self, *columns: str) -> int:
+        """How many different rows these columns have."""
+        return self.cells.n_unique(list(dict.fromkeys(columns))) if self.cells.height else 0
+
+    def groups_neighbours(self, column: str) -> bool:
+        """Whether equal cells stand together, some but not all of them, as an order's number does."""
+        return 1 < self.count(column) == self.cells[column].rle().len() < self.cells.height
+
+    def describes_orders(self, total: str, keys: list[str], item: str) -> bool:
+        """Whether a column of amounts has one value for each order: on its first line only, or on all of them."""
+        amounts = self.cells[total].cast(pl.String).str.strip_chars()
+        lines = self.cells.select(order=pl.struct(keys), item=self.cells[item], amount=amounts.set(amounts == "", None))
+        amount = pl.col("amount")
+        orders = (
+            lines.drop_nulls("item")
+            .group_by("order")
+            .agg(items=pl.col("item").n_unique(), filled=amount.count(), kinds=amount.n_unique(), first=amount.first())
+            .filter(pl.col("items") > 1, pl.col("filled") > 0)
+        )
+        says_total = "total" in headers.squeezed(total)
+        is_on_first = (orders["filled"] == 1).all() and orders["first"].count() >= (1 if says_total else 2)
+        is_on_all = (orders["kinds"] == 1).all() and orders["first"].n_unique() >= (2 if says_total else _FEWEST_ORDERS)
+        return is_on_first or is_on_all
+
+    def is_product(self, total: str, quantity: str, price: str) -> bool:
+        """Whether a total is the quantity times the price, on all lines but a minority with discounts."""
+        totals, quantities, prices = (rough_numbers(self.cells[column]) for column in (total, quantity, price))
+        products = quantities * prices
+        return bool(2 * nearly_equal(totals.to_numpy(), products.to_numpy()).sum() > (totals + products).count())
+
+    def grows_with_quantity(self, price: str, quantity: str, item: str) -> bool:
+        """Whether an item's price more often rises in step with its quantity than stays the same."""
+        prices, quantities = (rough_numbers(self.cells[column]).abs() for column in (price, quantity))
+        lines = pl.DataFrame({"item": self.cells[item], "price": prices, "quantity": quantities})
+        lines = lines.filter(pl.col("price") > 0, pl.col("quantity") > 0).unique()
+        in_step = lines.select("item", (pl.col("price") / pl.col("quantity")).round(2))
+        return bool(in_step.is_duplicated().sum() > lines.select("item", "price").is_duplicated().sum())
