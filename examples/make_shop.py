@@ -12,12 +12,12 @@ from pathlib import Path
 
 # SKU, description, category, department, price, cost, and how often it is bought for no reason
 PRODUCTS = [
-    ("C10", "House blend", "Coffee", "Drinks", 11.50, 5.20, 42),
-    ("C11", "Espresso beans", "Coffee", "Drinks", 13.90, 6.40, 5),
+    ("C10", "House blend", "Coffee", "Drinks", 11.49, 5.20, 42),
+    ("C11", "Espresso beans", "Coffee", "Drinks", 13.95, 6.40, 5),
     ("C12", "Decaf", "Coffee", "Drinks", 10.90, 5.10, 6),
     ("C13", "Cold brew", "Coffee", "Drinks", 9.50, 3.80, 2),
     ("D10", "Cocoa", "Cocoa", "Drinks", 7.90, 3.10, 3),
-    ("T10", "Green tea", "Tea", "Drinks", 6.80, 2.30, 5),
+    ("T10", "Green tea", "Tea", "Drinks", 6.85, 2.30, 5),
     ("T11", "Earl Grey", "Tea", "Drinks", 6.40, 2.60, 9),
     ("T12", "Chai", "Tea", "Drinks", 7.20, 2.90, 6),
     ("T13", "Matcha", "Tea", "Drinks", 18.00, 8.50, 2),
@@ -35,7 +35,7 @@ PRODUCTS = [
     ("S10", "Shortbread", "Biscuits", "Food", 3.90, 1.60, 9),
     ("S11", "Biscotti", "Biscuits", "Food", 4.60, 1.90, 6),
     ("S20", "Honey", "Pantry", "Food", 5.60, 2.70, 5),
-    ("S21", "Marshmallows", "Pantry", "Food", 2.90, 0.90, 1),
+    ("S21", "Marshmallows", "Pantry", "Food", 2.99, 0.90, 1),
 ]
 # The share of orders in January and in September, and how likely each item is on that occasion
 OCCASIONS = [
