@@ -1,5 +1,6 @@
 import csv
 import json
+import random
 import zipfile
 from decimal import Decimal
 from pathlib import Path
@@ -13,6 +14,10 @@ from lucrum.io.writers.export import export
 
 ENDINGS = ["csv", "csv.gz", "tsv", "jsonl", "jsonl.gz", "parquet", "xlsx"]
 SALES = [{"007": 1530, "7": -5}, {"=1+1": 0, 'a,"b"\tc\nd': 250, "007": 1}]
+NAMES = [
+    *["Subtotal", "Total", "Grand total", "item", "transaction", "utility", "NULL", "NA", "007", "1.50", "-", "=A1"],
+    *['12" pizza', '"Big mug', 'a\\"b', "a,b;c", "a\tb", "two\nlines", "#2 pencil", "a: b", "Crème", "お茶", '": 1.5}'],
+]
 LABELS = {"007": "@SUM(A1)", "7": "<b>Crème</b>", "=1+1": "https://example.org"}
 
 
@@ -25,6 +30,27 @@ def test_sales_lines_read_back_as_the_same_data(dataset, ending, tmp_path):
     back = lucrum.read(tmp_path / f"out.{ending}").dataset
     assert rows_of(back) == rows_of(dataset)
     assert dataset.catalog.labels is None or back.catalog.labels.to_list() == dataset.catalog.labels.to_list()
+
+
+@pytest.mark.parametrize("ending", ["txt", "csv", "tsv", "jsonl", "parquet", "xlsx"])
+@pytest.mark.parametrize("rounds", [8, pytest.param(150, marks=pytest.mark.slow)])
+def test_random_data_reads_back_the_same(ending, rounds, tmp_path):
+    rng = random.Random(rounds)
+    for _ in range(rounds):
+        decimals, digits = rng.choice([0, 2, 3, 3, 7, 12, 18]), rng.choice([1, 4, 14, 15, 16, 17])
+        ids = rng.sample(NAMES, 4) + ["tea"] if rng.random() < 0.8 else [-3, 0, 7, 1234, 2**62]
+        rows = [
+            {item: rng.randint(-(10**digits), 10**digits) for item in rng.sample(ids, rng.randint(1, 4))}
+            for _ in range(rng.randint(1, 3))
+        ]
+        rows[0][ids[-1]] = 1
+        labels = {item: rng.choice(NAMES) for item in ids} | {ids[-1]: "Tea"} if rng.random() < 0.5 else None
+        dataset = dataset_of(rows, decimals, labels)
+        export([dataset], tmp_path / f"out.{ending}")
+        back = lucrum.read(tmp_path / f"out.{ending}").dataset
+        assert rows_of(back) == rows_of(dataset)
+        assert not back.origin.rounded
+        assert not labels or back.catalog.labels.to_list() == dataset.catalog.labels.to_list()
 
 
 @pytest.mark.parametrize("ending", ENDINGS)

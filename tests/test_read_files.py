@@ -6,9 +6,9 @@ import json
 import sys
 from fractions import Fraction
 
+import pandas as pd
 import polars as pl
 import pytest
-import xlsxwriter
 from tables import EXPECTED, LABELS, SALES, read_rows, rows_of, save
 
 import lucrum
@@ -51,19 +51,10 @@ SAVED = {
 }
 
 
-@pytest.fixture(params=[48, 1 << 20], ids=["many blocks", "one block"])
+@pytest.fixture(params=[(48, 0), (1 << 20, 0), (1 << 20, 100)], ids=["many blocks", "one block", "few lines"])
 def blocks(request, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", request.param)
-    monkeypatch.setattr(delimited, "_FEW_LINES", 0)
-
-
-def workbook(path, **sheets):
-    with xlsxwriter.Workbook(path) as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for number, row in enumerate(rows):
-                sheet.write_row(number, 0, row)
-    return path
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", request.param[0])
+    monkeypatch.setattr(delimited, "_FEW_LINES", request.param[1])
 
 
 @pytest.mark.parametrize("kind", SAVED)
@@ -138,34 +129,102 @@ def test_a_broken_file_says_what_is_wrong(tmp_path, name, content, complaint):
         lucrum.read(save(tmp_path, content, name))
 
 
-def test_a_workbook_with_titles_and_other_sheets(tmp_path):
-    sales = [[], ["Report"], [], FRAME.columns, *FRAME.rows(), [], ["Total", None, None, None, "none"]]
-    path = workbook(tmp_path / "a.xlsx", Notes=[["Read me"]], Sales=sales, Empty=[])
-    assert read_rows(path) == read_rows(path, sheet="sales") == read_rows(path, sheet=2) == EXPECTED
-    with pytest.raises(lucrum.InputError, match="'Notes', 'Sales'"):
-        lucrum.read(path, sheet="March")
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('order,item,amount,vat\n"1","Pizza 12"","2","20"\n"1","cola","1","20"\n', [{'Pizza 12"': 2, "cola": 1}]),
+        ('order,item,amount\n1,"Pizza 12\\"",2\n1,"Big" mug,1\n', [{'Pizza 12"': 2, '"Big" mug': 1}]),
+        (
+            'order\titem\tamount\n1\t"Big mug\t5\n1\tcup\t6\n2\truler 12"\t7\n3\t"pen\t1\n',
+            [{'"Big mug': 5, "cup": 6}, {'ruler 12"': 7}, {'"pen': 1}],
+        ),
+        ('order\titem\tsize\tamount\tvat\n1\t"Big\t12"\t5\t20\n', [{'"Big': 5}]),
+        ('order\titem\tamount\n1\t"a\tb\nc"\t5\n', [{"a\tb\nc": 5}]),
+        ('order,item,amount,note\n1,a,5,"one\nb, c, d, e"\n', [{"a": 5}]),
+        *((f"order{mark}item{mark}amount\n1{mark}tea{mark}2\n", [{"tea": 2}]) for mark in "^~|\x01"),
+        ("transaction\titem\tutility\n1\ta\t1.250\n", [{"a": 1.25}]),
+    ],
+)
+@pytest.mark.usefixtures("blocks")
+def test_quotes_and_separators_as_programs_write_them(tmp_path, text, expected):
+    assert read_rows(save(tmp_path, text)) == expected
 
 
-def test_a_workbook_names_the_row_and_never_guesses_between_sheets(tmp_path):
-    sales = [[], FRAME.columns, *FRAME.rows()]
-    path = workbook(tmp_path / "a.xlsx", May=sales, June=[*sales, [7, "x", "x", 1, "free"]])
-    with pytest.raises(lucrum.InputError, match="any of 'May', 'June'"):
-        lucrum.read(path)
-    with pytest.raises(lucrum.InputError, match="sheet 'June', row 7: 'free'"):
-        lucrum.read(path, sheet="June")
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ('order,item,amount\n1,"Big mug,5\n1,cup,6\n2,ruler 12",7\n', "line 2: a quote opens"),
+        ("order,item,qty,price,vat\n1,a,5,2,0\norder,item,vat,qty,price\n2,c,0,7,3\n", "line 3: a second header"),
+        ("order,item,qty,price,vat\n1,a,5,2,0\nSHOP,ORDER,ITEM,QTY,PRICE\n2,3,0,7,3\n", "line 3: a second header"),
+    ],
+)
+@pytest.mark.usefixtures("blocks")
+def test_lines_that_would_be_misread_are_refused(tmp_path, text, complaint):
+    with pytest.raises(lucrum.InputError, match=complaint):
+        lucrum.read(save(tmp_path, text))
 
 
-def test_numbers_beside_text_in_a_sheet_keep_their_digits(tmp_path):
-    rows = [["order", "item", "amount"], [1, 4006381333931, 1.25e-10], [1, "007", "2"], [1, 7, 3]]
-    [row] = read_rows(workbook(tmp_path / "a.xlsx", Sales=rows))
-    assert {item: float(value) for item, value in row.items()} == {"4006381333931": 1.25e-10, "007": 2, "7": 3}
+@pytest.mark.parametrize("text", ["09:00,1,tea,2.5\n09:05,1,jam,0.5\n", "09:00;1;tea;2,5\n09:05;1;jam;0,5\n"])
+def test_no_header(tmp_path, text):
+    columns = {"transaction": "column_2", "item": "column_3", "utility": "column_4"}
+    assert read_rows(save(tmp_path, text), header=False, **columns) == [{"tea": 2.5, "jam": 0.5}]
 
 
-def test_a_true_number_beside_decimal_commas_is_not_taken_for_thousands(tmp_path):
-    rows = [["order", "item", "amount"], [1, "a", 1.234], [1, "b", "2,5"]]
-    lines = "".join(json.dumps(dict(zip(rows[0], row, strict=True))) + "\n" for row in rows[1:])
-    for path in (workbook(tmp_path / "a.xlsx", Sales=rows), save(tmp_path, lines, "a.jsonl")):
-        assert read_rows(path) == read_rows(path, decimal=",") == [{"a": Fraction("1.234"), "b": 2.5}]
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1252", "Smørrebrød Crème"),
+        ("cp1251", "Чай Молоко Хлеб Сыр"),
+        ("cp932", "お茶 牛乳 食パン"),
+        ("utf-8", "ÀÉÎ ★™®"),
+    ],
+)
+def test_an_encoding_is_recognised(tmp_path, encoding, names):
+    text = "order,item,amount\n" + "".join(f"1,{name},1\n" for name in names.split())
+    assert read_rows(save(tmp_path, text.encode(encoding))) == [dict.fromkeys(names.split(), 1)]
+
+
+def test_a_true_number_in_json_is_not_parsed_again(tmp_path):
+    text = '{"order": 1, "item": 7.0, "amount": 1.234}\n{"order": 1, "item": "b\\": 1.5}", "amount": "2,5"}\n'
+    path = save(tmp_path, text, "a.jsonl")
+    assert read_rows(path) == read_rows(path, decimal=",") == [{"7": Fraction("1.234"), 'b": 1.5}': 2.5}]
+
+
+def test_parquet_from_pandas(tmp_path):
+    pd.DataFrame({"tea": [1, 2], "cup": [3, 0]}, index=[7, 4]).to_parquet(tmp_path / "wide.parquet")
+    assert read_rows(tmp_path / "wide.parquet", layout="wide") == [{"tea": 1, "cup": 3}, {"tea": 2}]
+    frame = pd.DataFrame({"order": [1], "item": [7], "amount": [1.5], "at": pd.Timestamp("2024-01-02 04:30+05:30")})
+    frame.to_parquet(tmp_path / "long.parquet")
+    for source in (frame, tmp_path / "long.parquet"):
+        assert read_rows(source) == read_rows(source, where="at = '2024-01-02'") == [{7: 1.5}]
+
+
+@pytest.mark.slow
+def test_a_dask_frame_reads_as_its_pandas_frame():
+    import dask.dataframe as dd
+
+    frame = FRAME.to_pandas().set_index("Order")
+    assert read_rows(dd.from_pandas(frame, npartitions=2)) == read_rows(frame) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        *(("a.txt", {name: "x"}) for name in ("customer", "date", "by", "level", "item_separator", "products")),
+        *((name, options) for name in ("a.txt", "a.csv") for options in ({"sheet": 1}, {"table": "x"})),
+        ("a.txt", {"header": False}),
+        ("a.parquet", {"header": False}),
+        ("a.csv", {"prices_sheet": 1}),
+        *(("a.csv", {name: []}) for name in ("header", "sheet", "period", "where", "separator", "item_separator")),
+    ],
+)
+def test_no_option_is_ignored(tmp_path, name, options):
+    save(tmp_path, "1:2:2", "a.txt")
+    FRAME.write_csv(tmp_path / "a.csv")
+    FRAME.write_parquet(tmp_path / "a.parquet")
+    with pytest.raises(lucrum.QueryError) as caught:
+        lucrum.read(tmp_path / name, **options)
+    assert set(options) <= set(caught.value.options)
 
 
 def test_an_order_split_across_files_is_one_order(tmp_path):

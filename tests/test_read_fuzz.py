@@ -19,6 +19,7 @@ SAMPLES = {
     "b.txt": ("order;item;amount\n1;a;1.234,5\n1;b;(2)\n2;a;3 €\n", {}),
     "c.csv": ("TID,A,B\nT1,1,0\nT2,,2.5\n", {"layout": "wide"}),
     "d.jsonl": ('{"order": 1, "item": "a", "amount": 2.5}\n{"order": 1, "item": 7, "amount": -1}\n', {}),
+    "f.csv": (',items\n1,"tea, green",jam\n2,12" pizza\n', {"layout": "baskets"}),
     "e.csv": (
         "order,item,qty,day\n1,a,2,31/01/2024 9:30\n2,b,3,2024-02-01\n",
         {"utility": "qty/4", "where": "day>'2024-01-01'"},
@@ -34,29 +35,41 @@ def complaint_about(source, **options):
     return ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SAMPLES)
 def test_damaged_files(tmp_path, name):
     rng = random.Random(name)
     text, options = SAMPLES[name]
+    read = 0
     for _ in range(ROUNDS):
         content = bytearray(text.encode())
         for _ in range(rng.randint(1, 4)):
             at = rng.randrange(len(content) + 1)
             scrap = rng.choice(SCRAPS).encode() if rng.random() < 0.9 else rng.randbytes(1)
             content[at : at + rng.choice([0, 0, 1, 1, 3, 40])] = scrap
-        assert "\n" not in complaint_about(save(tmp_path, content, name), **options), content
+        complaint = complaint_about(save(tmp_path, content, name), **options)
+        assert "\n" not in complaint, content
+        read += not complaint
+    assert read >= ROUNDS // 30
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("option", ["where", "utility"])
 def test_random_sql(tmp_path, option):
-    rng, path = random.Random(option), save(tmp_path, SALES)
+    rng, path, read = random.Random(option), save(tmp_path, SALES), 0
     for _ in range(ROUNDS):
         sql = " ".join(rng.choices(WORDS, k=rng.randint(0, 5)))
-        sql = rng.choice(["{}", "Price {}", "Item = {}", "Price * {}"]).format(sql)
-        assert "\n" not in complaint_about(path, **{option: sql}), sql
+        sql = rng.choice(["{}", "Price {}", "Item = {}", "Price * {}", "Price > 0 {}"]).format(sql)
+        complaint = complaint_about(path, **{option: sql})
+        assert "\n" not in complaint, sql
+        read += not complaint
+    assert read >= ROUNDS // 30
 
 
-def test_odd_quoting_loses_no_line_that_the_standard_library_reads(tmp_path):
+@pytest.mark.slow
+@pytest.mark.parametrize("few_lines", [0, 100])
+def test_odd_quoting_loses_no_line_that_the_standard_library_reads(tmp_path, monkeypatch, few_lines):
+    monkeypatch.setattr("lucrum.io.tables.delimited._FEW_LINES", few_lines)
     rng, agreed = random.Random(0), 0
     for _ in range(ROUNDS):
         notes = ["".join(rng.choices('"""x x,\n', k=rng.randint(0, 4))) for _ in range(4)]

@@ -179,16 +179,19 @@ def _delta_files(folder: Path) -> list[Path]:
     commits = sorted((folder / _DELTA_LOG).glob("[0-9]" * 20 + ".json"))
     is_plain = bool(commits) and int(commits[-1].stem) == len(commits) - 1  # else it starts at a checkpoint
     current: set[str] = set()
-    for commit in commits:
-        actions = [json.loads(line) for line in commit.read_bytes().splitlines() if line.strip()]
-        # Later versions of the protocol rename columns, and delete rows without rewriting their files.
-        is_plain &= all(action["protocol"]["minReaderVersion"] == 1 for action in actions if "protocol" in action)
-        current -= {action["remove"]["path"] for action in actions if "remove" in action}
-        current |= {action["add"]["path"] for action in actions if "add" in action}
+    try:
+        for commit in commits:
+            actions = [json.loads(line) for line in commit.read_bytes().splitlines() if line.strip()]
+            # Later versions of the protocol rename columns, and delete rows without rewriting their files.
+            is_plain &= all(action["protocol"]["minReaderVersion"] == 1 for action in actions if "protocol" in action)
+            current -= {unquote(action["remove"]["path"]) for action in actions if "remove" in action}
+            current |= {unquote(action["add"]["path"]) for action in actions if "add" in action}
+    except (KeyError, TypeError, ValueError):
+        is_plain = False
     if not is_plain:
         remedy = "read it with polars.scan_delta, and give lucrum that frame or save it as Parquet"
-        raise InputError(f"{folder}: this Delta table needs a checkpoint or a later protocol to be read; {remedy}")
-    return [folder / unquote(name) for name in current]
+        raise InputError(f"{folder}: this Delta table needs more than a plain log to be read; {remedy}")
+    return [folder / name for name in current]
 
 
 def _each_once(files: list[Path], complaint: str) -> list[File]:

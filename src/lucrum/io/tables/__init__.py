@@ -4,12 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from lucrum.io.files.sources import File, kind_of, paths_of
+from lucrum.io.files.sources import File, kind_of, name_of, paths_of
 from lucrum.io.layouts import first_lines
 from lucrum.io.options import ReadOptions
 from lucrum.io.tables.delimited import open_delimited
 from lucrum.io.tables.frames import open_frame, open_parquet
 from lucrum.io.tables.hive import with_partitions
+from lucrum.io.tables.json_lines import open_json_lines
 from lucrum.io.tables.table import EXPORTED, WHOLE, Share, Table
 
 
@@ -31,8 +32,7 @@ def _open_file(file: File, options: ReadOptions, share: Share) -> Table:
         from lucrum.io.tables.sheets import open_sheet
 
         return open_sheet(file, options)
-    if kind == "jsonl" or (kind == "text" and "".join(first_lines(file, options.encoding)).startswith("{")):
-        from lucrum.io.tables.json_lines import open_json_lines
-
-        return open_json_lines(file, options, share)
-    return open_parquet(file, share) if kind == "parquet" else open_delimited(file, options, share)
+    if kind == "csv" or (kind == "text" and not "".join(first_lines(file, options.encoding)).startswith("{")):
+        return open_delimited(file, options, share)
+    options.refuse(["header"], f"{name_of(file)}, whose columns have names")
+    return open_parquet(file, share) if kind == "parquet" else open_json_lines(file, options, share)
