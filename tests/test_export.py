@@ -38,7 +38,7 @@ def test_random_data_reads_back_the_same(ending, rounds, tmp_path):
     rng = random.Random(rounds)
     for _ in range(rounds):
         decimals, digits = rng.choice([0, 2, 3, 3, 7, 12, 18]), rng.choice([1, 4, 14, 15, 16, 17])
-        ids = rng.sample(NAMES, 4) + ["tea"] if rng.random() < 0.8 else [-3, 0, 7, 1234, 2**62]
+        ids = [*rng.sample(NAMES, 4), "tea"] if rng.random() < 0.8 else [-3, 0, 7, 1234, 2**62]
         rows = [
             {item: rng.randint(-(10**digits), 10**digits) for item in rng.sample(ids, rng.randint(1, 4))}
             for _ in range(rng.randint(1, 3))

@@ -14,7 +14,7 @@ import lucrum
 
 BASKETS = [["tea", "whole milk", "bun"], ["tea", "whole milk"], ["tea"]]
 ROWS = [dict.fromkeys(basket, 1) for basket in BASKETS]
-PADDED = pd.DataFrame(BASKETS)
+PADDED = pd.DataFrame([basket + [None] * (3 - len(basket)) for basket in BASKETS])
 
 KEPT = {
     "plain": "tea,whole milk,bun\ntea,whole milk\ntea\n",
@@ -57,8 +57,8 @@ def test_text(way):
         ("0,1,2\n1,2\n", [[0, 1, 2], [1, 2]]),
         ("Item1,Item2\nItem3,Item4\n", [["Item1", "Item2"], ["Item3", "Item4"]]),
         ("A1,B1\nA2,B2\n", [["A1", "B1"], ["A2", "B2"]]),
-        (pd.DataFrame([[7, 8], [8]]).to_csv(), [[7, 8], [8]]),
-        (pd.DataFrame([[7, 8], [8]]).to_csv(index=False), [[7, 8], [8]]),
+        (pd.DataFrame([[7, 8], [8, None]]).to_csv(), [[7, 8], [8]]),
+        (pd.DataFrame([[7, 8], [8, None]]).to_csv(index=False), [[7, 8], [8]]),
         ("a,b\n" * 40 + 'a,"b,c"\n', [["a", "b"]] * 40 + [["a", "b,c"]]),
     ],
 )
@@ -119,7 +119,7 @@ def test_frames(tmp_path):
     lists = pl.DataFrame({"order_id": ["a", "b", "c"], "bought": BASKETS})
     for source in (PADDED, PADDED.rename_axis("customer"), lists, lists.lazy(), tmp_path / "a.parquet"):
         assert read_rows(source, layout="baskets") == ROWS
-    assert read_rows(pd.DataFrame([[7, 8], [8]]), layout="baskets") == [{7: 1, 8: 1}, {8: 1}]
+    assert read_rows(pd.DataFrame([[7, 8], [8, None]]), layout="baskets") == [{7: 1, 8: 1}, {8: 1}]
 
 
 def test_integer_ids_need_no_polars(tmp_path):

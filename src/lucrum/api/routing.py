@@ -8,21 +8,27 @@ from pathlib import Path
 from typing import Any
 
 from lucrum.core.dataset import Dataset, join_origins
-from lucrum.errors import InputError, Option
+from lucrum.errors import InputError, Option, QueryError
 from lucrum.io.files.sources import File, find_files, is_file_source, kind_of, name_of
+from lucrum.io.files.urls import is_database_url, shown
 from lucrum.io.layouts import layout_of
 from lucrum.io.options import ReadOptions
 from lucrum.io.spmf.reader import QuotedItemsError, read_spmf
 
-_FOR_FILES = ("sheet", "table", "header", "separator")
+_FOR_FILES = ("sheet", "table", "header")
 
 
 def read_source(source: Any, options: ReadOptions, client: Any) -> Dataset:
     """Read anything that `lucrum.read` takes."""
+    if is_database_url(source):
+        from lucrum.io.tables.databases import open_database
+
+        options.refuse(("sheet", "header"), "a database")
+        return _read_held(open_database(source, options), shown(source), options, shown(source))
     if is_file_source(source):
         return _read_files(source, options, client)
+    options.refuse(_FOR_FILES, "data in memory")
     if hasattr(source, "to_delayed") and hasattr(source, "columns"):  # a Dask DataFrame
-        options.refuse(_FOR_FILES, "a frame")
         if client is not None and options.layout != "baskets":
             return _read_tables(client.compute(source.to_delayed()), "data", options, client)
         source = source.compute()
@@ -32,10 +38,14 @@ def read_source(source: Any, options: ReadOptions, client: Any) -> Dataset:
     is_frame = hasattr(source, "__arrow_c_stream__") or hasattr(source, "collect_schema")
     if isinstance(source, Mapping | bytes) or not (is_frame or isinstance(source, Iterable)):
         raise InputError(f"cannot read a {type(source).__name__}; give a path, a table or a list of mappings")
-    options.refuse(("sheet", "table", "header"), "data in memory")
-    if options.layout == "baskets" and is_frame and not hasattr(source, "dtype"):
-        return _read_baskets([source], "data", options)
-    return _read_tables([source], "data", options, None)
+    return _read_held(source, "data", options)
+
+
+def _read_held(source: Any, name: str, options: ReadOptions, typed: str | None = None) -> Dataset:
+    """A frame, an iterable or an open table."""
+    if options.layout == "baskets" and any(hasattr(source, name) for name in ("collect_schema", "schema", "columns")):
+        return _with_taxonomy(_read_baskets([source], name, options), options)
+    return _read_tables([source], name, options, None, typed)
 
 
 def _read_files(source: Any, options: ReadOptions, client: Any) -> Dataset:
@@ -58,15 +68,15 @@ def _read_files(source: Any, options: ReadOptions, client: Any) -> Dataset:
     if layout == "sequences":
         raise InputError(f"{name}: these are SPMF's sequences, not transactions; mine them with sequences")
     if layout == "spmf":
-        return _read_text(files, remote, name, layout, options, client)
+        return _with_taxonomy(_read_text(files, remote, name, layout, options, client), options)
     if layout == "baskets":
         from lucrum.io.baskets import is_plain
 
         with suppress(QuotedItemsError):
             if all(is_plain(file, options) for file in files):
-                return _read_text(files, remote, name, layout, options, client)
-        return _read_baskets(files, name, options)
-    if remote and len(options.sheets) < 2:
+                return _with_taxonomy(_read_text(files, remote, name, layout, options, client), options)
+        return _with_taxonomy(_read_baskets(files, name, options), options)
+    if remote and len(options.sheets) < 2 and options.table is None:
         return _read_tables(remote, name, options, client, typed)
     from lucrum.io.tables.gathering import read_gathered
 
@@ -82,6 +92,17 @@ def _without_side_tables(files: list[File], options: ReadOptions) -> list[File]:
         with suppress(InputError):  # a taxonomy may be a column's name, and a missing table is reported when read
             apart |= {file.resolve() for file in find_files(path) if isinstance(file, Path)}
     return [file for file in files if not (apart and isinstance(file, Path) and file.resolve() in apart)] or files
+
+
+def _with_taxonomy(dataset: Dataset, options: ReadOptions) -> Dataset:
+    """Data that has no columns takes its categories from a file."""
+    if options.taxonomy is None:
+        return dataset
+    if not isinstance(options.taxonomy, str | os.PathLike):
+        raise QueryError(f"{dataset.origin.name} has no columns, so ", Option("taxonomy"), " must be a file")
+    from lucrum.io.taxonomy import with_taxonomy
+
+    return with_taxonomy(dataset, options.taxonomy, options.encoding)
 
 
 def _read_text(

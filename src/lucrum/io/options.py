@@ -23,7 +23,7 @@ _FOR_ROWS = ("transaction", "where", "customer", "date", "by", "period")
 _FOR_TABLES = (*_FOR_LINES, *_FOR_PRICES, *_FOR_ROWS, "prices", "products", "prices_sheet", "level")
 _UNUSED = {
     "spmf": (*_FOR_TABLES, "sheet", "table", "header"),
-    "sequences": (*_FOR_TABLES, "sheet", "table", "header", "separator"),
+    "sequences": (*_FOR_TABLES, "sheet", "table", "header", "separator", "taxonomy"),
     "baskets": tuple(name for name in _FOR_TABLES if name != "item_separator"),
     "wide": _FOR_LINES,
     "mappings": (*_FOR_LINES, *_FOR_ROWS, "sheet", "table", "header", "layout"),

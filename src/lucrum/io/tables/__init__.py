@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from lucrum.errors import InputError
 from lucrum.io.files.sources import File, kind_of, name_of, paths_of
 from lucrum.io.layouts import first_lines
 from lucrum.io.options import ReadOptions
@@ -35,4 +36,10 @@ def _open_file(file: File, options: ReadOptions, share: Share) -> Table:
     if kind == "csv" or (kind == "text" and not "".join(first_lines(file, options.encoding)).startswith("{")):
         return open_delimited(file, options, share)
     options.refuse(["header"], f"{name_of(file)}, whose columns have names")
+    if kind == "database":
+        from lucrum.io.tables.databases import open_database
+
+        if not isinstance(file, Path):
+            raise InputError(f"{name_of(file)}: a database cannot be read from a stream; give its path")
+        return open_database(file, options)
     return open_parquet(file, share) if kind == "parquet" else open_json_lines(file, options, share)
