@@ -19,11 +19,13 @@ from random_cases import ALGORITHMS, mined, random_method, random_query, random_
 
 import lucrum
 from lucrum.cli import run
-from lucrum.cluster import loading
+from lucrum.cluster import dask_backend, loading
 from lucrum.core import rows as rows_module
 from lucrum.io.options import ReadOptions
 from lucrum.io.tables import delimited, open_table
 from lucrum.io.tables.table import Share
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +45,14 @@ def small_parts(monkeypatch):
     monkeypatch.setattr(loading, "_PARQUET_BYTES_A_TASK", 1000)
 
 
+@pytest.fixture(params=["copied", "shuffled", "pruned and shuffled"])
+def sharing(request, monkeypatch):
+    """The ways in which rows get to their shards."""
+    if request.param != "copied":
+        monkeypatch.setattr(dask_backend, "_FEWEST_SHUFFLED_CELLS", 0)
+        monkeypatch.setattr(dask_backend, "_CELLS_A_TALLY", 10**9 if request.param == "shuffled" else 0)
+
+
 def sales_lines():
     rng = random.Random(7)
     lines = [(rng.randrange(150), f"p{rng.randrange(25)}", rng.randint(-200, 900) / 100) for _ in range(700)]
@@ -55,10 +65,9 @@ def same_answers(spread, local):
         assert_frame_equal(lucrum.mine(spread, **query).explain(), lucrum.mine(local, **query).explain())
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_random_queries(client, algorithm):
-    for seed in range(8):
-        rng = random.Random(f"{algorithm} {seed}")
+def test_random_queries(client, sharing, request):
+    for seed, algorithm in enumerate([*ALGORITHMS * 2, *["huikm"] * 6]):
+        rng = random.Random(f"{request.node.name} {seed}")
         rows = random_rows(rng)
         query, method = random_query(rng, rows), random_method(rng, algorithm)
         expected = brute_force(rows, **query)
@@ -68,13 +77,13 @@ def test_random_queries(client, algorithm):
 
 
 @pytest.mark.parametrize("query", [{"maximal": True}, {"maximal": True, "max_length": 4, "top": 9, "include": [1]}])
-def test_maximal_rows(client, query):
+def test_maximal_rows(client, sharing, query):
     rng = random.Random(3)
     rows = [{item: rng.randint(-3, 9) for item in rng.sample(range(12), rng.randint(1, 5))} for _ in range(90)]
     assert mined(rows, client=client, **query) == brute_force(rows, **query)
 
 
-def test_ties_at_a_raised_threshold(client, monkeypatch):
+def test_ties_at_a_raised_threshold(client, sharing, monkeypatch):
     monkeypatch.setattr(rows_module, "_CHUNK_CELLS", 1000)
     rows = [dict.fromkeys(range(first, first + 4), 10) for first in range(0, 800, 4)] * 4
     query = {"top": 20, "min_utility": 100}
@@ -181,7 +190,7 @@ def wait_until(condition):
 
 
 def mining_workers(client):
-    return [worker for worker, keys in running(client).items() if "unpack" in keys]
+    return [worker for worker, keys in running(client).items() if "unpack" in keys or "find_in_shard" in keys]
 
 
 def test_ctrl_c_stops_the_workers(client, monkeypatch):
@@ -198,7 +207,9 @@ def test_ctrl_c_stops_the_workers(client, monkeypatch):
     assert wait_until(lambda: not running(client))
 
 
-def test_a_killed_worker_changes_nothing(client, tmp_path, monkeypatch):
+@pytest.mark.parametrize("sharing", ["copied", "pruned and shuffled"], indirect=True)
+def test_a_killed_worker_changes_nothing(client, sharing, tmp_path, monkeypatch):
+    client.wait_for_workers(2)
     monkeypatch.setattr(loading, "_SPMF_BYTES_A_TASK", 2**20)
     lucrum.generate(transactions=20_000, length=30, pattern_length=8, items=150, seed=1).write(tmp_path / "data.txt")
     query, killed, processes = {"length": 4, "min_share": 0.0006}, [], client.run(os.getpid)

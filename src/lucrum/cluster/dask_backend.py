@@ -1,33 +1,38 @@
 """Mining rows that are spread over a cluster."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from functools import partial
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar, cast
 from uuid import uuid4
 
+import numpy as np
 from distributed import Client, Future, get_client
 
 from lucrum.cluster.connection import check_cluster, explained, memory_a_thread, threads_of
 from lucrum.cluster.dask_rows import DaskRows
+from lucrum.cluster.shuffle import Shuffle, tally_shards
 from lucrum.cluster.tasks import exchange, results, start, stop_if_cancelled
-from lucrum.core.arrays import Ints, Rows
+from lucrum.core.arrays import Bools, Int64s
 from lucrum.core.rows import join_rows, slice_rows
-from lucrum.search.backend import Backend, Finder, Shard, ShardFinder
+from lucrum.search.backend import Backend, Finder, ShardFinder
 from lucrum.search.constraints import ANY_LENGTH, Constraints
 from lucrum.search.families.collectors import Collector
 from lucrum.search.huikm.root import header_order
 from lucrum.search.problem import Problem
 from lucrum.search.scheduler import Scheduler
-from lucrum.search.sharding import Sharding, cut_ranks, rows_by_shard
+from lucrum.search.sharding import Shard, Sharding, cut_ranks, promising_items
 
 Outcome = TypeVar("Outcome")
 
 _SHARDS_A_THREAD = 6
 _BYTES_A_CELL = 128  # a shard takes about 40 while it is mined, and the worker needs room for much else
 _MOST_SHARD_CELLS = 2**25
+_FEWEST_SHUFFLED_CELLS = 2**25  # below this, each thread builds the whole tree in less time than a shuffle takes
+_CELLS_A_TALLY = 8  # tallies are worth sending only if they are well below the cells that they may save
 
 
-class _Bar(NamedTuple):
+class _SharedThreshold(NamedTuple):
     """For a top N, the threshold that the finished shards have reached, kept on the scheduler for the next ones.
 
     A client has one key for all its jobs. A threshold that another job overwrote is only missed.
@@ -48,16 +53,16 @@ class _Bar(NamedTuple):
 
 
 class DaskBackend(Backend):
-    """Each part is a future of a `Problem`. A task runs on one thread: Dask runs several a worker."""
+    """Each partition is a future of a `Problem`. A task runs on one thread: Dask runs several a worker."""
 
     def __init__(
-        self, client: Client, parts: list[Future], item_count: int, required: Ints, scheduler: Scheduler
+        self, client: Client, parts: list[Future], item_count: int, required: Int64s, scheduler: Scheduler
     ) -> None:
         super().__init__(item_count, required, scheduler)
         self._client, self._parts = client, parts
 
     @classmethod
-    def of(cls, parts: DaskRows, item_count: int, required: Ints, scheduler: Scheduler) -> Self:
+    def of(cls, parts: DaskRows, item_count: int, required: Int64s, scheduler: Scheduler) -> Self:
         check_cluster(parts.client)
         problems = start(parts.client, partial(Problem, item_count=item_count, required=required), parts.futures)
         return cls(parts.client, problems, item_count, required, scheduler)
@@ -77,53 +82,112 @@ class DaskBackend(Backend):
         self._collect(start(self._client, find, self._parts), collector, lambda: None)
 
     def find_by_shard(self, finder: ShardFinder, collector: Collector, constraints: Constraints) -> None:
-        most = min(memory_a_thread(self._client) // _BYTES_A_CELL or _MOST_SHARD_CELLS, _MOST_SHARD_CELLS)
         tallies = self.tallies(constraints)
-        order, count = header_order(tallies, constraints, self.required), _SHARDS_A_THREAD * threads_of(self._client)
-        sharding = cut_ranks(order, tallies[1], self.row_count, constraints.closed, count, most)
-        # Rows go to many shards each, so a part is sent in slices, lest what it sends outgrow memory.
-        slices = int(2 * sharding.cells.sum() / len(self._parts) / most) + 1
-        sources = [(part, number) for part in self._parts for number in range(slices)]
+        order = header_order(tallies, constraints, self.required)
+        shared = _SharedThreshold(["lucrum", self._client.id], uuid4().hex) if collector.raises_threshold else None
+        find = partial(_find_in_shard, finder=finder, blank=collector.blank(), constraints=constraints, shared=shared)
+        if self.cell_count < min(_FEWEST_SHUFFLED_CELLS, _most_cells(self._client)):
+            futures = self._on_copies(find, order)
+        else:
+            sharding = self._sharding(order, tallies[1], constraints.closed)
+            kept = self._promising_by_shard(sharding, constraints)
+            futures = self._on_shards(find, sharding, kept, constraints.min_length, merge=not constraints.closed)
+        self._collect(
+            futures, collector, lambda: shared and shared.publish(self._client, collector.tighten(constraints))
+        )
+
+    def map_shards(
+        self, function: Callable[[Problem, Shard], Outcome], order: Int64s, supports: Int64s, min_length: int
+    ) -> Iterator[Outcome]:
+        """`function` on the prefixes of at least `min_length` items that each shard of `order` needs, if it has any."""
+        sharding = self._sharding(order, supports, whole_rows=False)
+        return self._outcomes(self._on_shards(function, sharding, None, min_length, merge=False), int)
+
+    def _on_copies(self, function: Callable[..., Any], order: Int64s) -> list[Future]:
+        """Where all the rows fit each thread, nothing is shuffled, and the threads take the ranks by turns."""
+        [whole] = self.in_one_part()._parts
+        workers = [worker for worker, threads in self._client.nthreads().items() for _ in range(threads)]
+        workers = workers[: max(len(order), 1)]
+        shards = [Shard(order, range(first, len(order), len(workers))) for first in range(len(workers))]
+        return [
+            self._client.submit(
+                partial(function, shard=shard), whole, pure=False, workers=worker, allow_other_workers=True
+            )
+            for shard, worker in zip(shards, workers, strict=True)
+        ]
+
+    def _sharding(self, order: Int64s, supports: Int64s, whole_rows: bool) -> Sharding:
+        count = _SHARDS_A_THREAD * threads_of(self._client)
+        return cut_ranks(order, supports, self.row_count, whole_rows, count, _most_cells(self._client))
+
+    def _promising_by_shard(self, sharding: Sharding, constraints: Constraints) -> Bools | None:
+        """The items that each shard needs; None where their tallies would weigh more than they can save."""
+        if len(sharding.cells) * self.item_count * len(self._parts) * _CELLS_A_TALLY > sharding.cells.sum():
+            return None
+        tallies = sum(
+            self.map(partial(tally_shards, sharding=sharding, constraints=constraints)), np.zeros((), np.int64)
+        )
+        return np.array([promising_items(own, constraints, self.required) for own in tallies])
+
+    def _on_shards(
+        self,
+        function: Callable[[Problem, Shard], Any],
+        sharding: Sharding,
+        kept: Bools | None,
+        min_length: int,
+        merge: bool,
+    ) -> list[Future]:
+        """Shuffle the prefixes of the rows to their shards."""
         # Dask gives each worker a run of targets, and neighbouring shards are alike in weight. So they are dealt out
         # to the runs in turn, back and forth.
         workers = len(self._client.nthreads()) or 1
         shards = sorted(range(len(sharding.cells)), key=lambda n: min(n % (2 * workers), ~n % (2 * workers)))
-        send = partial(_send, slices=slices, constraints=constraints, sharding=sharding, shards=shards)
-        bar = _Bar(["lucrum", self._client.id], uuid4().hex) if collector.raises_threshold else None
-        find = partial(_find, blank=collector.blank())
-        receive = partial(
-            _receive,
-            find,
-            finder,
-            constraints,
-            bar,
-            [sharding.shard(n) for n in shards],
-            self.item_count,
-            self.required,
+        # Rows go to many shards each, so a partition is sent in slices, lest what it sends outgrow memory.
+        slices = int(2 * sharding.cells.sum() / len(self._parts) / _most_cells(self._client)) + 1
+        shuffle = Shuffle(sharding, shards, kept, min_length, merge, slices, self._template())
+        stored = self._client.submit(partial(Shuffle, *shuffle), pure=False)  # sent once, not with each task
+        sources = [(stored, part, number) for part in self._parts for number in range(slices)]
+        return exchange(
+            self._client, Shuffle.send, sources, partial(shuffle._replace(kept=None).receive, function), len(shards)
         )
-        futures = exchange(self._client, send, sources, receive, len(sharding.cells))
-        self._collect(futures, collector, lambda: bar and bar.publish(self._client, collector.tighten(constraints)))
+
+    def _template(self) -> Problem:
+        """What each partition has beside its rows."""
+        [template] = results([self._client.submit(_without_rows, self._parts[0], pure=False)])
+        return cast(Problem, template)
 
     def _start(self, function: Callable[[Problem, int], Any]) -> list[Future]:
         return start(self._client, function, self._parts, [1] * len(self._parts))
 
     def _collect(self, futures: list[Future], collector: Collector, after_each: Callable[[], object]) -> None:
+        with closing(self._outcomes(futures, lambda: collector.itemsets)) as outcomes:
+            for outcome in outcomes:
+                collector.absorb(outcome)
+                after_each()
+
+    def _outcomes(self, futures: list[Future], found: Callable[[], int]) -> Generator[Any, None, None]:
         def report() -> None:
-            self.scheduler.report(sum(future.done() for future in futures) / len(futures), collector.itemsets)
+            self.scheduler.report(sum(future.done() for future in futures) / len(futures), found())
 
         try:
-            for outcome in results(futures, report):
-                if outcome is not None:
-                    collector.absorb(outcome)
-                    after_each()
+            yield from (outcome for outcome in results(futures, report) if outcome is not None)
         finally:
             # A traceback would keep the futures, and with them the work, alive.
             for future in futures:
                 future.release()
 
 
+def _most_cells(client: Client) -> int:
+    """How many cells a thread can mine at once."""
+    return min(memory_a_thread(client) // _BYTES_A_CELL or _MOST_SHARD_CELLS, _MOST_SHARD_CELLS)
+
+
 def _joined(*parts: Problem) -> Problem:
     return parts[0]._replace(rows=join_rows([part.rows for part in parts]))
+
+
+def _without_rows(problem: Problem) -> Problem:
+    return problem._replace(rows=slice_rows(problem.rows, range(0)))
 
 
 def _find(problem: Problem, finder: Finder, blank: Callable[[], Collector], constraints: Constraints) -> Any:
@@ -132,29 +196,12 @@ def _find(problem: Problem, finder: Finder, blank: Callable[[], Collector], cons
     return collector.outcome()
 
 
-def _send(
-    problem: Problem, number: int, slices: int, constraints: Constraints, sharding: Sharding, shards: list[int]
-) -> Iterator[tuple[int, Rows]]:
-    rows = range(problem.row_count * number // slices, problem.row_count * (number + 1) // slices)
-    for shard, parcel in rows_by_shard(problem._replace(rows=slice_rows(problem.rows, rows)), constraints, sharding):
-        yield shards.index(shard), parcel
-
-
-def _receive(
-    find: Callable[..., Any],
+def _find_in_shard(
+    problem: Problem,
+    shard: Shard,
     finder: ShardFinder,
+    blank: Callable[[], Collector],
     constraints: Constraints,
-    bar: _Bar | None,
-    shards: list[Shard],
-    item_count: int,
-    required: Ints,
-    parcels: list[Rows],
-    target: int,
+    shared: _SharedThreshold | None,
 ) -> Any:
-    if not parcels:
-        return None
-    problem = Problem(join_rows(parcels), item_count, required)
-    parcels.clear()
-    return find(
-        problem, partial(finder, shard=shards[target]), constraints=bar.tighten(constraints) if bar else constraints
-    )
+    return _find(problem, partial(finder, shard=shard), blank, shared.tighten(constraints) if shared else constraints)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
-from typing import NamedTuple, Protocol, Self, TypeVar
+from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -11,18 +11,13 @@ from lucrum.core.arrays import Ints
 from lucrum.core.rows import row_chunks
 from lucrum.search.constraints import Constraints
 from lucrum.search.families.collectors import Collector
-from lucrum.search.huikm.root import header_order, tally_items
+from lucrum.search.huikm.root import tally_items
+from lucrum.search.in_shards import shards_that_fit
 from lucrum.search.problem import Problem
 from lucrum.search.scheduler import Scheduler
+from lucrum.search.sharding import Shard
 
 Outcome = TypeVar("Outcome")
-
-
-class Shard(NamedTuple):
-    """Which itemsets a problem is to give: those whose last item, in header order, is at a `wanted` rank."""
-
-    order: Ints
-    wanted: range
 
 
 class Finder(Protocol):
@@ -114,8 +109,9 @@ class LocalBackend(Backend):
         finder(self._problem, self.scheduler, collector, constraints)
 
     def find_by_shard(self, finder: ShardFinder, collector: Collector, constraints: Constraints) -> None:
-        order = header_order(self.tallies(constraints), constraints, self.required)
-        finder(self._problem, self.scheduler, collector, constraints, Shard(order, range(len(order))))
+        shards = shards_that_fit(self._problem, self.tallies(constraints), self.scheduler, collector, constraints)
+        for problem, scheduler, shard in shards:
+            finder(problem, scheduler, collector, constraints, shard)
 
 
 def _sizes(problem: Problem, _threads: int) -> tuple[int, int, int]:

@@ -7,7 +7,7 @@ import numpy as np
 from lucrum.core.arrays import Ints, ItemsetArrays, code_type
 from lucrum.core.rows import row_totals
 from lucrum.search import shape
-from lucrum.search.backend import Backend, Shard
+from lucrum.search.backend import Backend
 from lucrum.search.constraints import ANY_LENGTH, Constraints
 from lucrum.search.families.collectors import Collector, Counter, Limit, TooManyError
 from lucrum.search.families.listers import Keeper, Lister, MaximalLister, TopLister
@@ -17,6 +17,7 @@ from lucrum.search.huikm import tree_search as huikm
 from lucrum.search.huikm.root import ranks_of
 from lucrum.search.problem import Problem
 from lucrum.search.scheduler import Scheduler
+from lucrum.search.sharding import Shard
 
 
 class Method(NamedTuple):
@@ -139,7 +140,7 @@ def _find_whole_rows(
     whole = keep_maximal(take(whole, np.flatnonzero(lengths >= constraints.min_length), scheduler.threads))
     ranks = np.maximum(ranks_of(shard.order, problem.item_count), 0)  # required items count as the first shard's
     last = np.maximum.reduceat(ranks[whole.items], whole.offsets[:-1])
-    own = (shard.wanted.start <= last) & (last < max(shard.wanted.stop, 1))
+    own = np.isin(last, shard.wanted or range(1))
     collector.absorb(
         take(whole, np.flatnonzero(own & (np.diff(whole.offsets) < constraints.max_length)), scheduler.threads)
     )

@@ -14,6 +14,7 @@ class Problem(NamedTuple):
     rows: Rows
     item_count: int
     required: Ints  # int64 codes that are part of every itemset
+    counts: Ints | None = None  # only in a shard whose equal rows were merged: the transactions that each stands for
 
     @property
     def row_count(self) -> int:

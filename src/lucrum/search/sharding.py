@@ -1,7 +1,8 @@
-"""Dividing HUIKM's work by item, so that each share needs only some of the rows.
+"""Dividing HUIKM's work by item, so that each shard needs only some of the rows, and of those only some items.
 
-An itemset belongs to the shard of its last item in header order. That shard needs only the rows that hold one of its
-items, and of each only the prefix up to the last such item; for closedness, the whole row.
+An itemset belongs to the shard of its last item in header order. That shard needs the rows that hold one of its items,
+and of each only the prefix up to the last such item; for closedness, the whole row. Since it then has all the rows of
+its itemsets, an item that is unpromising within them can go too, which on sparse data leaves very little.
 """
 
 from collections.abc import Iterator
@@ -9,29 +10,52 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucrum.core.arrays import Int64s, Ints, Rows, offsets_of
-from lucrum.core.rows import slice_rows
+from lucrum.core.arrays import Bools, Int32s, Int64s, Rows, Uint32s, cut_evenly, offsets_of
+from lucrum.core.threads import run_all
 from lucrum.jit.decorators import kernel
-from lucrum.jit.intrinsics import raw
-from lucrum.search.backend import Shard
+from lucrum.jit.intrinsics import prefetch, raw, widen
 from lucrum.search.constraints import Constraints
-from lucrum.search.huikm.root import empty_tree, rank_rows, ranks_of
-from lucrum.search.huikm.tree import LENGTH, ROW_HEAD, Tree
+from lucrum.search.huikm.root import header_order
 from lucrum.search.problem import Problem
+
+_MOST_INDEXED = 2**24  # row numbers in the index at a time; each refill is a pass over the rows
+_CHUNK_CELLS = 2**24  # few enough to answer Ctrl-C
+_AHEAD = 8  # how many rows are being fetched from memory
+
+
+class Shard(NamedTuple):
+    """Which itemsets a problem is to give: those whose last item, in header order, is at a `wanted` rank."""
+
+    order: Int64s
+    wanted: range
+
+    def narrowed(self, kept: Bools) -> "Shard":
+        """The same items of an order that has only the kept ones."""
+        ranks = offsets_of(kept[self.order])
+        return Shard(self.order[kept[self.order]], range(ranks[self.wanted.start], ranks[self.wanted.stop]))
 
 
 class Sharding(NamedTuple):
     """Shard `s` has the ranks `edges[s]:edges[s + 1]` of the header `order`."""
 
-    order: Ints
-    edges: Ints
-    cells: Ints  # about how many each shard gets, were items independent
+    order: Int64s
+    edges: Int64s
+    cells: Int64s  # about how many each shard gets, were items independent
+    whole_rows: bool
 
     def shard(self, number: int) -> Shard:
         return Shard(self.order, range(int(self.edges[number]), int(self.edges[number + 1])))
 
+    def items_of(self, number: int, problem: Problem) -> Bools:
+        """Which items a shard's rows keep."""
+        kept = np.zeros(problem.item_count, np.bool_)
+        kept[problem.required] = kept[self.order[: None if self.whole_rows else self.edges[number + 1]]] = True
+        return kept
 
-def cut_ranks(order: Ints, supports: Ints, row_count: int, whole_rows: bool, count: int, most_cells: int) -> Sharding:
+
+def cut_ranks(
+    order: Int64s, supports: Int64s, row_count: int, whole_rows: bool, count: int, most_cells: int
+) -> Sharding:
     """`count` shards of about equal work, with those of more than `most_cells` cut further, down to single items.
 
     An item's work is its rows times the length of their prefixes.
@@ -45,73 +69,97 @@ def cut_ranks(order: Ints, supports: Ints, row_count: int, whole_rows: bool, cou
         cells = (rows * (1 + lengths[-1 if whole_rows else edges[1:]])).astype(np.int64)
         large = np.flatnonzero((cells > most_cells) & (np.diff(edges) > 1))
         if not len(large):
-            return Sharding(order, edges, cells)
+            return Sharding(order, edges, cells, whole_rows)
         edges = np.insert(edges, large + 1, (edges[large] + edges[large + 1]) // 2)
 
 
-class _Cursors(NamedTuple):
-    """For each shard: where its next row and its next cell go in the target."""
+def promising_items(tallies: Int64s, constraints: Constraints, required: Int64s) -> Bools:
+    """Which items a shard needs, given the tallies of all its rows."""
+    kept = np.zeros(tallies.shape[1], np.bool_)
+    kept[required] = kept[header_order(tallies, constraints, required)] = True
+    return kept
 
-    rows: Int64s
-    cells: Int64s
+
+def rows_by_shard(problem: Problem, sharding: Sharding, threads: int = 1) -> Iterator[tuple[int, Uint32s]]:
+    """The numbers of the rows that hold an item of each shard, for the shards that have any.
+
+    Required items count as the first shard's, so that a row of nothing else has a place too.
+    """
+    rows, count = problem.rows, len(sharding.cells)
+    shard_of = np.full(problem.item_count, count, np.int32)
+    shard_of[problem.required], shard_of[sharding.order] = 0, np.repeat(np.arange(count), np.diff(sharding.edges))
+    chunks = cut_evenly(rows.offsets, len(rows.items) // _CHUNK_CELLS + 1)
+
+    def index(shards: range, cursors: Int64s, numbers: Uint32s) -> None:
+        def of_chunk(at: int) -> None:
+            span, latest = (chunks[at].start, chunks[at].stop, shards.start, shards.stop), np.full(count, -1)
+            _index_rows(rows, *span, shard_of, latest, cursors[at], numbers)
+
+        run_all(of_chunk, range(len(chunks)), threads)
+
+    index(range(count), sizes := np.zeros((len(chunks), count), np.int64), np.empty(0, np.uint32))
+    starts = offsets_of(sizes.sum(axis=0))
+    for shards in cut_evenly(starts, int(starts[-1]) // _MOST_INDEXED + 1):
+        edges = starts - starts[shards.start]
+        numbers = np.empty(edges[shards.stop], np.uint32)
+        index(shards, edges[:-1] + np.cumsum(sizes, axis=0) - sizes, numbers)
+        yield from ((one, numbers[edges[one] : edges[one + 1]]) for one in shards if edges[one] < edges[one + 1])
 
 
 @kernel
-def _deal(
-    tree: Tree,
+def _index_rows(
+    rows: Rows,
+    begin: int,
     end: int,
-    shard_of: Int64s,
-    codes: Int64s,
-    required: int,
-    constraints: Constraints,
-    cursors: _Cursors,
-    target: Rows,
+    first_shard: int,
+    stop_shard: int,
+    shard_of: Int32s,
+    latest: Int64s,
+    cursors: Int64s,
+    numbers: Uint32s,
 ) -> None:
-    """Copy each row's prefixes to their shards, or only move the cursors if `target` has no room."""
-    copying, tree, target = len(target.items) > 0, raw(tree), raw(target)
-    shard_of, codes, cursors = raw(shard_of), raw(codes), raw(cursors)
-    row = 0
-    while row < end:
-        first, length = row + ROW_HEAD, tree.items[row + LENGTH] + 0
-        for place in range(length):
-            shard = shard_of[tree.items[first + place]]
-            if place + 1 < length and shard == shard_of[tree.items[first + place + 1]]:
-                continue
-            size, to = length if constraints.closed else place + 1, cursors.cells[shard]
-            if size >= constraints.min_length and (place >= required or place + 1 == length):
-                if copying:
-                    for cell in range(size):
-                        target.items[to + cell] = codes[tree.items[first + cell]]
-                        target.utilities[to + cell] = tree.utilities[first + cell]
-                    target.offsets[cursors.rows[shard] + 1] = to + size
-                cursors.rows[shard] += 1
-                cursors.cells[shard] += size
-        row = first + length
+    """Put each row's number at the cursors of its shards, once for each. With no `numbers`, only move the cursors."""
+    writing, rows, shard_of = len(numbers) > 0, raw(rows), raw(shard_of)
+    latest, cursors, numbers = raw(latest), raw(cursors), raw(numbers)
+    for row in range(begin, end):
+        for cell in range(rows.offsets[row], rows.offsets[row + 1]):
+            shard = shard_of[rows.items[cell]]
+            if (shard >= first_shard) & (shard < stop_shard) and latest[shard] != row:
+                latest[shard] = row
+                if writing:
+                    numbers[cursors[shard]] = row
+                cursors[shard] += 1
 
 
-def rows_by_shard(problem: Problem, constraints: Constraints, sharding: Sharding) -> Iterator[tuple[int, Rows]]:
-    """What each shard needs of these rows, for the shards that need any."""
-    rows, count = problem.rows, len(sharding.cells)
-    # Required items go first, so that they are in every prefix. A row of nothing else belongs to the first shard.
-    codes = np.concatenate([problem.required, sharding.order])
-    shard_of = np.repeat(np.arange(count), np.diff(sharding.edges))
-    shard_of = np.concatenate([np.zeros_like(problem.required), shard_of])
-    tree = empty_tree(len(rows.items) + ROW_HEAD * problem.row_count)
-    end = rank_rows(rows, range(problem.row_count), ranks_of(codes, problem.item_count), len(codes), 0, tree, 0)
+def gather(problem: Problem, numbers: Uint32s, kept: Bools, min_length: int) -> Problem:
+    """The kept items of the rows with these numbers, where a row has at least `min_length` of them."""
+    rows = problem.rows
+    room = int((rows.offsets[1:][numbers] - rows.offsets[numbers]).sum()) + 1
+    target = Rows(np.zeros(len(numbers) + 1, np.int64), *(np.empty(room, array.dtype) for array in rows[1:]))
+    count = _gather(rows, numbers, kept, min_length, target)
+    return problem._replace(rows=first_rows(target, count))
 
-    sizes = _Cursors(*np.zeros((2, count), np.int64))
-    _deal(tree, end, shard_of, codes, len(problem.required), constraints, sizes, slice_rows(rows, range(0)))
-    row_edges, cell_edges = offsets_of(sizes.rows), offsets_of(sizes.cells)
-    dealt = Rows(np.zeros(row_edges[-1] + 1, np.int64), *(np.empty(cell_edges[-1], array.dtype) for array in rows[1:]))
-    _deal(
-        tree,
-        end,
-        shard_of,
-        codes,
-        len(problem.required),
-        constraints,
-        _Cursors(row_edges.copy(), cell_edges.copy()),
-        dealt,
-    )
-    for shard in np.flatnonzero(sizes.rows).tolist():
-        yield shard, slice_rows(dealt, range(*row_edges[shard : shard + 2]))
+
+def first_rows(rows: Rows, count: int) -> Rows:
+    return Rows(rows.offsets[: count + 1], *(array[: rows.offsets[count]] for array in rows[1:]))
+
+
+@kernel
+def _gather(rows: Rows, numbers: Uint32s, kept: Bools, min_length: int, target: Rows) -> int:
+    """Gives how many rows the target has. A dropped cell is written too, and overwritten: that spares a branch."""
+    rows, target, count = raw(rows), raw(target), 0
+    for at in range(len(numbers)):
+        if at + 2 * _AHEAD < len(numbers):
+            prefetch(rows.offsets, numbers[at + 2 * _AHEAD])
+            ahead = rows.offsets[numbers[at + _AHEAD]]
+            for line in range(3):
+                prefetch(rows.items, ahead + 24 * line)
+                prefetch(rows.utilities, ahead + 16 * line)
+            prefetch(rows.utilities, ahead + 48)
+        row, to = widen(numbers[at]), target.offsets[count]
+        for cell in range(rows.offsets[row], rows.offsets[row + 1]):
+            target.items[to], target.utilities[to] = rows.items[cell], rows.utilities[cell]
+            to += kept[rows.items[cell]]
+        target.offsets[count + 1] = to
+        count += to - target.offsets[count] >= min_length
+    return count

@@ -79,7 +79,9 @@ def _write_sorted(sorter: _Sorter, tree: Tree, to: int) -> int:
 
 
 @kernel
-def _rank_rows(rows: Rows, begin: int, end: int, sorter: _Sorter, needed: int, tree: Tree, to: int) -> int:
+def _rank_rows(
+    rows: Rows, counts: Int64s, begin: int, end: int, sorter: _Sorter, needed: int, tree: Tree, to: int
+) -> int:
     rows, sorter, tree = raw(rows), raw(sorter), raw(tree)
     for row in range(begin, end):
         base = 0
@@ -93,7 +95,7 @@ def _rank_rows(rows: Rows, begin: int, end: int, sorter: _Sorter, needed: int, t
                 base += rows.utilities[cell]
         length = _write_sorted(sorter, tree, to + ROW_HEAD) - to - ROW_HEAD
         if length > needed:
-            write_head(tree, to, length, base, 1)
+            write_head(tree, to, length, base, counts[row] if len(counts) else 1)
             to += ROW_HEAD + length
     return to
 
@@ -154,11 +156,12 @@ def empty_tree(cells: int) -> Tree:
     return Tree(np.empty(cells, np.uint32), np.empty(cells, np.int64), np.empty(0, np.uint32), np.empty(0, np.int64))
 
 
-def rank_rows(rows: Rows, chunk: range, ranks: Int32s, size: int, needed: int, tree: Tree, to: int) -> int:
+def rank_rows(problem: Problem, chunk: range, ranks: Int32s, size: int, needed: int, tree: Tree, to: int) -> int:
     """Copy rows into the tree at `to`, by ascending rank, without those of `needed` items or fewer. Gives the end."""
     words, summary = np.zeros((2, size // 64 + 1), np.int64)
     sorter = _Sorter(ranks, words, summary, (size >> 12) + 1, np.empty(size, np.int64))
-    return _rank_rows(rows, chunk.start, chunk.stop, sorter, needed, tree, to)
+    counts = np.empty(0, np.int64) if problem.counts is None else problem.counts
+    return _rank_rows(problem.rows, counts, chunk.start, chunk.stop, sorter, needed, tree, to)
 
 
 def plant(problem: Problem, constraints: Constraints, order: Int64s, wanted: range, threads: int) -> Tree:
@@ -178,7 +181,7 @@ def plant(problem: Problem, constraints: Constraints, order: Int64s, wanted: ran
     def grow(index: int) -> tuple[int, int, Branching]:
         chunk, own = chunks[index], branching._replace(header=index * size * ENTRY)
         begin = 2 * (int(rows.offsets[chunk.start]) + ROW_HEAD * chunk.start)
-        end = rank_rows(rows, chunk, ranks, size, branching.needed, tree, begin)
+        end = rank_rows(problem, chunk, ranks, size, branching.needed, tree, begin)
         ends, seen = np.zeros((2, size + 2), np.int64)
         end = _push_up(tree, begin, end, constraints.closed, np.empty(5 * len(chunk), np.int64), ends, seen)
         _measure_buckets(tree, begin, end, own, np.empty(MOST_RANKED, np.int64))
@@ -195,8 +198,8 @@ def plant(problem: Problem, constraints: Constraints, order: Int64s, wanted: ran
 def _lay_out_buckets(headers: Int64s, threshold: int, wanted: range) -> Int64s:
     """Join the chunks' header tables, and point each chunk's END at its own part of each bucket."""
     header: Int64s = headers.sum(axis=0)
-    kept = header[:, BOUND] >= threshold
-    kept[: wanted.start] = kept[wanted.stop :] = False
+    kept, ranks = np.zeros(len(header), np.bool_), slice(wanted.start, wanted.stop, wanted.step)
+    kept[ranks] = header[ranks, BOUND] >= threshold
     offsets = offsets_of(header[:, END] * kept)
     header[:, FIRST], header[:, END] = offsets[:-1], offsets[1:]
     sizes = headers[:, :, END]

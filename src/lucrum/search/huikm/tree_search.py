@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 
 from lucrum.core.arrays import Int64s
-from lucrum.search.backend import Shard
 from lucrum.search.bounds import MOST_RANKED
 from lucrum.search.constraints import Constraints
 from lucrum.search.families.collectors import Collector
@@ -18,6 +17,7 @@ from lucrum.search.huikm.tree import BOUND, END, ENTRY, FIRST, Tree
 from lucrum.search.pausing import resume
 from lucrum.search.problem import Problem
 from lucrum.search.scheduler import Scheduler
+from lucrum.search.sharding import Shard
 
 _TREE_ROOM = 2**16
 _LANE_BITS = np.int64(1) << np.arange(dense.WIDEST)
