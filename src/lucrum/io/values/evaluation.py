@@ -25,7 +25,8 @@ Needed = pl.Series | None
 _NUMBER = re.compile(r"-?(?:\d{1,80}\.?\d{0,80}|\.\d{1,80})(?:[eE][-+]?\d{1,2})?", re.ASCII)
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.]+)?")
 _DATES = {"day", "time"}
-_MOST_TRIES = 16
+_MICROSECONDS_A_DAY = 86_400_000_000
+_MOST_TRIES = 16  # of ways to type the columns of one Polars expression
 _NARROW = (pl.Int8, pl.Int16, pl.Int32, pl.UInt8, pl.UInt16, pl.UInt32)  # Polars lets their products wrap
 _ARITHMETIC: dict[str, Callable[..., Rationals]] = {
     **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "%": operator.mod},
@@ -92,6 +93,8 @@ class Evaluation:
             case _ if name in _ARITHMETIC and self.kind(node) == "number":
                 return _ARITHMETIC[name](*(self.numbers(argument, needed) for argument in arguments))
         values = self.series(node, None, needed)
+        if values.dtype == pl.Duration:  # as in Shipped - Ordered > 3
+            return Rationals.of(from_numbers(values.dt.total_microseconds())) / Rationals.constant(_MICROSECONDS_A_DAY)
         if not values.dtype.is_float():
             return Rationals.of(Notation(".", True).read(self._computed(values, needed), [self._name])[self._name])
         numbers = Rationals.of(from_numbers(values))
@@ -178,7 +181,7 @@ class Evaluation:
         written, texts = set(map(self.kind, literals)), {side.value.lower() for side in literals}
         if written and written <= _DATES:
             return "time" if "time" in written else "day"  # so that BETWEEN takes in the whole of the last day
-        if "other" in kinds:
+        if "other" in kinds and "number" not in kinds | written:
             return "other"
         if kinds & _DATES and (ordered or written != {"text"}):
             return "day" if "day" in kinds else "time"
