@@ -18,6 +18,7 @@ _TIME = r"[T, ]+(?<hour>[01]?\d|2[0-3]):(?<minute>[0-5]\d)(?::(?<second>[0-6]\d(
 _PARTS = rf"^{_WEEKDAY}(?<date>.+?)(?:{_TIME} ?[A-Z]{{0,4}}(?:[-+]\d\d:?(?:\d\d)?)?)?$"
 _ONE_WAY = {"%Y/%m/%d": r"^\d{4}/", "%Y%m%d": r"^\d{8}$", "%d/%B/%Y": r"/\d{4}$", "%B/%d/%Y": r"/\d{4}$"}
 _ONE_WAY |= {"%d/%B/%y": r"/\d\d$", "%B/%d/%y": r"/\d\d$"}
+_ISO: dict[object, str] = {10: "%Y-%m-%d", 19: "%Y-%m-%d %H:%M:%S"}  # by length: the usual column, read at once
 _DAY_FIRST, _MONTH_FIRST, _YEAR_FIRST = "%d/%m/%Y", "%m/%d/%Y", "%y/%m/%d"
 
 
@@ -27,6 +28,11 @@ def read_times(chunk: Chunk, column: str, orders: dict[str, str], option: str) -
     if isinstance(cells.dtype, pl.Datetime | pl.Date):
         return _local(cells)
     text = read_ids(chunk, column).cast(pl.String) if cells.dtype.is_numeric() else as_text(chunk, column)
+    lengths = text.str.len_bytes()
+    if lengths.min() == lengths.max() and (form := _ISO.get(lengths.min())):
+        times = text.str.to_datetime(form, time_unit="us", strict=False)
+        if times.null_count() == text.null_count():
+            return times
     runs = text.fill_null("").rle().struct.unnest()  # the lines of an order stand together, and share their date
     values, codes = distinct(runs["value"])
     codes = codes.repeat(runs["len"].to_numpy())
