@@ -45,7 +45,13 @@ def read_times(chunk: Chunk, column: str, orders: dict[str, str], option: str) -
     times = parts.select(days.gather(places).cast(pl.Datetime("us")) + _time_of_day()).to_series()
     if times.has_nulls() and (unreadable := times.is_null() & ~is_missing(values)).any():
         row = unreadable.gather(codes).arg_true()[0]
-        raise chunk.error(row, f"{chunk.quote(row, column)} is not a date; write it as year-month-day")
+        is_serial = re.fullmatch(r"\d{5}(?:[.,]\d+)?", text[row].strip())
+        remedy = (
+            "if a spreadsheet counts days so, format the column as dates there"
+            if is_serial
+            else "write it as year-month-day"
+        )
+        raise chunk.error(row, f"{chunk.quote(row, column)} is not a date; {remedy}")
     return times.gather(codes)
 
 
