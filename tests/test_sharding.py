@@ -19,6 +19,7 @@ def test_shard_after_shard_gives_the_same_answer(seeds, monkeypatch):
     monkeypatch.setattr(in_shards, "_ALWAYS_FITTING_CELLS", 0)
     monkeypatch.setattr(sharding, "_MOST_INDEXED", 50)
     monkeypatch.setattr(sharding, "_CHUNK_CELLS", 60)
+    monkeypatch.setattr(sharding, "_GATHERED_CELLS", 60)
     for seed in seeds:
         rng = random.Random(seed)
         monkeypatch.setattr(in_shards, "_SHARD_CELLS", rng.choice([1, 30, 200]))

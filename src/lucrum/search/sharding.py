@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lucrum.core.arrays import Bools, Int32s, Int64s, Rows, Uint32s, cut_evenly, offsets_of
+from lucrum.core.rows import join_rows
 from lucrum.core.threads import run_all
 from lucrum.jit.decorators import kernel
 from lucrum.jit.intrinsics import prefetch, raw, widen
@@ -20,6 +21,7 @@ from lucrum.search.problem import Problem
 
 _MOST_INDEXED = 2**24  # row numbers in the index at a time; each refill is a pass over the rows
 _CHUNK_CELLS = 2**24  # few enough to answer Ctrl-C
+_GATHERED_CELLS = 2**22
 _AHEAD = 8  # how many rows are being fetched from memory
 
 
@@ -133,11 +135,15 @@ def _index_rows(
 
 def gather(problem: Problem, numbers: Uint32s, kept: Bools, min_length: int) -> Problem:
     """The kept items of the rows with these numbers, where a row has at least `min_length` of them."""
-    rows = problem.rows
-    room = int((rows.offsets[1:][numbers] - rows.offsets[numbers]).sum()) + 1
-    target = Rows(np.zeros(len(numbers) + 1, np.int64), *(np.empty(room, array.dtype) for array in rows[1:]))
-    count = _gather(rows, numbers, kept, min_length, target)
-    return problem._replace(rows=first_rows(target, count))
+    rows, chunks = problem.rows, []
+    ends = offsets_of(rows.offsets[1:][numbers] - rows.offsets[numbers])
+    # How little is kept shows only afterwards, so the room for it is taken a chunk at a time.
+    for span in cut_evenly(ends, int(ends[-1]) // _GATHERED_CELLS + 1) or [range(0)]:
+        room = ends[span.stop] - ends[span.start] + 1
+        target = Rows(np.zeros(len(span) + 1, np.int64), *(np.empty(room, array.dtype) for array in rows[1:]))
+        chunk = first_rows(target, _gather(rows, numbers[span.start : span.stop], kept, min_length, target))
+        chunks.append(chunk if len(span) == len(numbers) else Rows(*map(np.copy, chunk)))
+    return problem._replace(rows=join_rows(chunks) if chunks[1:] else chunks[0])
 
 
 def first_rows(rows: Rows, count: int) -> Rows:
