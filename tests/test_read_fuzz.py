@@ -43,14 +43,14 @@ def test_damaged_files(tmp_path, name):
     read = 0
     for _ in range(ROUNDS):
         content = bytearray(text.encode())
-        for _ in range(rng.randint(1, 4)):
+        for _ in range(rng.choice([1, 1, 2, 4])):
             at = rng.randrange(len(content) + 1)
             scrap = rng.choice(SCRAPS).encode() if rng.random() < 0.9 else rng.randbytes(1)
             content[at : at + rng.choice([0, 0, 1, 1, 3, 40])] = scrap
         complaint = complaint_about(save(tmp_path, content, name), **options)
         assert "\n" not in complaint, content
         read += not complaint
-    assert read >= ROUNDS // 30
+    assert read >= ROUNDS // 20
 
 
 @pytest.mark.slow
@@ -58,12 +58,12 @@ def test_damaged_files(tmp_path, name):
 def test_random_sql(tmp_path, option):
     rng, path, read = random.Random(option), save(tmp_path, SALES), 0
     for _ in range(ROUNDS):
-        sql = " ".join(rng.choices(WORDS, k=rng.randint(0, 5)))
+        sql = " ".join(rng.choices(WORDS, k=rng.choice([0, 1, 2, 2, 3, 5])))
         sql = rng.choice(["{}", "Price {}", "Item = {}", "Price * {}", "Price > 0 {}"]).format(sql)
         complaint = complaint_about(path, **{option: sql})
         assert "\n" not in complaint, sql
         read += not complaint
-    assert read >= ROUNDS // 30
+    assert read >= ROUNDS // 20
 
 
 @pytest.mark.slow

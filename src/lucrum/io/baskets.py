@@ -68,7 +68,7 @@ def read_baskets(source: Any, options: ReadOptions) -> tuple[Cells, Origin]:
     rows = [list(_texts(row)) for chunk in table.chunks(names) for row in chunk.cells.select(names).iter_rows()]
     origin = Origin(table.source, table.files)
     if is_sheet:
-        return _tidied(list(filter(any, rows)), options.header, options, origin)
+        return _tidied(rows, options.header, options, origin)
     baskets, noted = _tidied([names, *rows], True, options, origin)
     return baskets, replace(noted, notes={note: 1 for note in noted.notes if note != _HEADER})
 
@@ -78,7 +78,7 @@ def _texts(cells: Any) -> Iterator[str]:
         if isinstance(cell, list):
             yield from _texts(cell)
         else:
-            yield "" if cell is None or cell != cell else str(cell).strip()
+            yield "" if cell is None or cell != cell else _FLOAT.sub("", str(cell).strip())
 
 
 def _cut(lines: list[tuple[int, str]], separator: str, source: str, strict: bool = True) -> Cells:
@@ -94,7 +94,7 @@ def _cut(lines: list[tuple[int, str]], separator: str, source: str, strict: bool
 
 def _tidied(rows: Cells, header: bool | None, options: ReadOptions, origin: Origin) -> tuple[Cells, Origin]:
     """The items alone: without a header, the baskets' own numbers and padding, and with lists taken apart."""
-    id_columns = 0
+    id_columns, rows = 0, list(filter(any, rows))
     if rows and (header or (header is None and _has_header(rows, origin.name))):
         names, *rows = rows
         origin = origin.noting(_HEADER)
@@ -138,7 +138,7 @@ def _has_header(rows: Cells, source: str) -> bool:
 
 def _is_numbered(rows: Cells) -> bool:
     """Whether each row starts with a number or a date, and no other cell has one of that form."""
-    if len(rows) < 2 or not all(row and _ID.fullmatch(row[0]) for row in rows):
+    if len(rows) < 2 or not all(_ID.fullmatch(row[0]) for row in rows):
         return False
     firsts, others = {row[0] for row in rows}, {_FLOAT.sub("", cell) for row in rows for cell in row[1:]} - {""}
     forms = [{re.sub(r"\d+", "0", cell) for cell in cells} for cells in (firsts, others)]
