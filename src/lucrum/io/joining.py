@@ -18,8 +18,8 @@ from lucrum.core.dataset import Dataset, join_origins
 if TYPE_CHECKING:
     import polars as pl
 
-_SPARE_ROOM = 1.25  # over the estimate of a column's final length
-_LEAST_GROWTH = 1.5  # so that a poor estimate still leaves few copies to make
+_SPARE_ROOM = 1.03  # over the estimate of a column's final length
+_LEAST_GROWTH = 1.1  # so that a poor estimate still leaves few steps
 
 
 class Agreement(NamedTuple):
@@ -42,21 +42,24 @@ class Column:
     def extend(self, values: Ints, kind: DTypeLike, progress: float) -> None:
         """Add values that fit `kind`. They complete the fraction `progress` of the whole, if that is not 0.
 
-        Room that is never written to costs no memory, so a generous guess is cheaper than a copy.
+        Under a limit on memory even untouched room counts. So the guess is close, and the array is resized in place,
+        which for a large one moves no bytes.
         """
         end, wide = self._size + len(values), np.promote_types(self._room.dtype, kind)
-        if end > len(self._room) or wide != self._room.dtype:
-            room = np.empty(
-                int(max(_SPARE_ROOM * end / progress, _LEAST_GROWTH * self._size)) if progress else 2 * end, wide
-            )
-            room[: self._size] = self.filled()
+        expected = int(max(_SPARE_ROOM * end / progress, _LEAST_GROWTH * self._size)) if progress else 2 * end
+        if wide != self._room.dtype or not len(self._room):
+            room = np.empty(expected, wide)
+            room[: self._size] = self._room[: self._size]
             self._room = room
+        elif end > len(self._room):
+            self._room.resize(expected, refcheck=False)
         self._room[self._size : end] = values
         self._size = end
 
     def filled(self) -> Ints:
-        """The values so far, not copied."""
-        return self._room[: self._size]
+        """The values, not copied. No more may be added."""
+        self._room.resize(self._size, refcheck=False)
+        return self._room
 
 
 def unite_numbers(partitions: Sequence[Int64s]) -> tuple[Int64s, list[Ints]]:
