@@ -54,7 +54,7 @@ SAVED = {
 @pytest.fixture(params=[(48, 0), (1 << 20, 0), (1 << 20, 100)], ids=["many blocks", "one block", "few lines"])
 def blocks(request, monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_BYTES", request.param[0])
-    monkeypatch.setattr(delimited, "_FEW_LINES", request.param[1])
+    monkeypatch.setattr(delimited, "FEW_ROWS", request.param[1])
 
 
 @pytest.mark.parametrize("kind", SAVED)

@@ -21,6 +21,7 @@ from lucrum.io.options import ReadOptions
 from lucrum.io.tables.table import (
     BLOCK_BYTES,
     EXPORTED,
+    FEW_ROWS,
     HEAD_ROWS,
     POLARS_ERRORS,
     Chunk,
@@ -33,7 +34,6 @@ from lucrum.io.tables.table import (
 
 _SEPARATORS = ",;\t|^~\x01\x1f"
 _HEAD_BYTES = 1 << 15
-_FEW_LINES = 100  # Python parses so many sooner than Polars can be asked to
 _NUMBER = re.compile(r"\s*[-+]?\d[\d.,]*\s*")
 
 
@@ -95,7 +95,7 @@ class _Parser:
                 self.line += len(above)
             lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
             if text and (share.takes(number) or b'"' in text):  # only a quote can carry a record into the next block
-                cells = self._parse_with_polars(text, lines) if lines > _FEW_LINES else None
+                cells = self._parse_with_polars(text, lines) if lines > FEW_ROWS else None
                 if cells is None:
                     cells, rest = self._parse_with_python(text.decode())
                 if share.takes(number):

@@ -15,6 +15,7 @@ POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 BLOCK_BYTES = 4 << 20
 CHUNK_CELLS = 3 << 19
+FEW_ROWS = 100  # Python gets through so many sooner than Polars can be asked to
 SURE_NAMES = 3  # so many known names make a row a likely header
 _HEADER_ROWS = 3  # how far below a likely header a better one may be
 HEAD_ROWS = 50
@@ -126,13 +127,15 @@ def column_names(width: int) -> list[str]:
 def refuse_other_header(chunk: Chunk, columns: Sequence[str]) -> Chunk:
     """Where files were joined, a header may come again. If it differs, the rows below it have other columns."""
     names = {name.strip() for name in columns if name.strip() and not name[0].isdigit()}
-    spellings = [spelling for name in names for spelling in (name, name.lower(), name.upper(), name.title())]
+    spellings = {spelling for name in names for spelling in (name, name.lower(), name.upper(), name.title())}
+    known = set(map(folded, names))
     for cells in chunk.cells.get_columns()[:2]:  # even the first may be new, but hardly the second too
-        for row in cells.is_in(spellings).arg_true() if cells.dtype == pl.String and spellings else ():
-            found = {name: str(cell or "") for name, cell in chunk.cells.row(row, named=True).items()}
-            again = {name: cell for name, cell in found.items() if folded(cell) in map(folded, names)}
-            is_header = 2 * len(set(again.values())) > len(found) > 1
-            if is_header and any(folded(cell) != folded(name) for name, cell in again.items()):
+        if cells.dtype != pl.String or not names or (len(cells) <= FEW_ROWS and spellings.isdisjoint(cells.to_list())):
+            continue
+        for row in cells.is_in(spellings).arg_true():
+            found = {folded(name): folded(str(cell)) for name, cell in chunk.cells.row(row, named=True).items()}
+            again = {name: cell for name, cell in found.items() if cell in known}
+            if 2 * len(set(again.values())) > len(found) > 1 and any(name != cell for name, cell in again.items()):
                 raise chunk.error(row, "a second header has the columns in another order; save the rows below it apart")
     return chunk
 

@@ -17,7 +17,7 @@ MAX_UNPACKED_BYTES = 2**31
 
 _LETTERS = 26
 _FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>/]*>')
-_FAR_CELL = re.compile(rb' r="(?:[A-Z]{2,}\d+|[A-Z]\d{7,})"[^>/]*>')  # without one, no sheet reaches the limit
+_FAR_CELL = re.compile(rb' r="[A-Z](?:[A-Z]+\d+|\d{7,})"[^>/]*>')  # without one, no sheet reaches the limit
 _FORMULA = re.compile(
     rb' r="([A-Z]+)(\d+)"([^>/]*)>\s*<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</(?:\w+:)?f>)\s*(?:<(?:\w+:)?v\b[^>/]*>([^<]*))?'
 )
@@ -82,7 +82,7 @@ class ZippedWorkbook:
             if (_column(last := max(columns, key=_column)) + 1) * last_row > MAX_SHEET_CELLS:
                 extent = f"its cells reach {last.decode()}{last_row}, and at most {MAX_SHEET_CELLS:,} are read"
                 raise LimitError(f"{source}: {extent}; clear any stray ones far from the table, or save it as CSV")
-        formulas = _FORMULA.findall(xml) if re.search(rb"f>|<f ", xml) else []
+        formulas = _FORMULA.findall(xml) if b"f>" in xml else []
         # XlsxWriter stores 0 for every formula, and asks Excel to work them out on opening.
         are_stand_ins = b'fullCalcOnLoad="1"' in book and all(value in (b"0", b"") for *_, value in formulas)
         return [
