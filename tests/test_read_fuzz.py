@@ -15,12 +15,17 @@ SCRAPS = [*'",;\t\n\r\0 .-+e()$:{}[]\\0179é', '""', "1e400", "9" * 40, "NaN", "
 WORDS = """Price Quantity Item Order Description + - * / % ( ) , = < >= <> AND NOT IN BETWEEN LIKE IS NULL CASE WHEN
 THEN END 0 1 2.5 1e40 . '' 'A1' '2024-01-31' '7' ' " :: DATE year round coalesce cast AS || -- ; [ ` true""".split()  # noqa: SIM905
 OPERANDS = ["Price", "Quantity", "0", "1", "2.5", "1e40", "NULL", "'A1'", "-", "*", "/"]
+TEMPLATES = {
+    "where": ["{}", "Price {}", "Item = {}", "Price > {}", "Price * {} > 0", "Price > 0 OR Quantity = {}"],
+    "utility": ["{}", "Price {}", "Item = {}", "Price * {}"],
+}
 SAMPLES = {
     "a.csv": (SALES, {}),
     "b.txt": ("order;item;amount\n1;a;1.234,5\n1;b;(2)\n2;a;3 €\n", {}),
     "c.csv": ("TID,A,B\nT1,1,0\nT2,,2.5\n", {"layout": "wide"}),
     "d.jsonl": (
-        '{"order": 1, "item": "a pot of green tea", "amount": 2.5, "note": "wrapped as a gift"}\n{"order": 1, "item": 7, "amount": -1}\n',
+        '{"order": 1, "item": "green tea", "amount": 2.5, "note": "wrapped as a gift"}\n'
+        '{"order": 1, "item": 7, "amount": -1}\n',
         {},
     ),
     "f.csv": (',items\n1,"tea, green",jam\n2,12" pizza\n', {"layout": "baskets"}),
@@ -63,7 +68,7 @@ def test_random_sql(tmp_path, option):
     rng, path, read = random.Random(option), save(tmp_path, SALES), 0
     for _ in range(ROUNDS):
         sql = " ".join(rng.choices(rng.choice([WORDS, OPERANDS]), k=rng.choice([0, 1, 1, 2, 3, 5])))
-        sql = rng.choice(["{}", "Price {}", "Item = {}", "Price * {}", "Price > {}"]).format(sql)
+        sql = rng.choice(TEMPLATES[option]).format(sql)
         complaint = complaint_about(path, **{option: sql})
         assert "\n" not in complaint, sql
         read += not complaint

@@ -59,7 +59,7 @@ SAVED = {
 
 
 @pytest.mark.parametrize("way", SAVED)
-@pytest.mark.parametrize("block", [5, 2**20])
+@pytest.mark.parametrize("block", [4, 2**20])
 def test_a_file_reads_the_same_however_it_was_saved(way, block, tmp_path, monkeypatch):
     monkeypatch.setattr(blocks, "_LARGEST_BLOCK", block)
     path = tmp_path / "data.txt"

@@ -18,7 +18,7 @@ File = Path | bytes
 SIGNATURE_BYTES = 16
 _COMPRESSIONS = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh\d(?:1AY&SY|\x17rE8P))|(?P<lzma>\xfd7zXZ)")  # by module
 _KINDS = re.compile(
-    rb"(?P<parquet>PAR1)|(?P<excel>PK\x03\x04|\xd0\xcf\x11\xe0)|(?P<database>SQLite format 3\0|(?s:.{8})DUCK.\0\0\0)"
+    rb"(?P<parquet>PAR1)|(?P<excel>PK\x03\x04|\xd0\xcf\x11\xe0)|(?P<database>SQLite format 3\0|(?s:.{8}DUCK..)\0\0)"
 )
 _UNREAD = re.compile(
     rb"(?P<Zstandard>\x28\xb5\x2f\xfd)|(?P<LZ4>\x04\x22\x4d\x18)|(?P<archive>7z\xbc\xaf|Rar!\x1a)"

@@ -96,7 +96,7 @@ class OldWorkbook:
     """An xls file, whose format has room for fewer cells than the limit."""
 
     def __init__(self, data: bytes) -> None:
-        import xlrd  # type: ignore[import-untyped]
+        import xlrd
 
         self._book = xlrd.open_workbook(
             file_contents=data, formatting_info=True, logfile=io.StringIO(), ragged_rows=True
