@@ -12,7 +12,6 @@ import time
 import pandas as pd
 import polars as pl
 import pytest
-from distributed import Client, LocalCluster
 from oracle.itemsets import brute_force
 from polars.testing import assert_frame_equal
 from random_cases import ALGORITHMS, mined, random_method, random_query, random_rows
@@ -26,15 +25,6 @@ from lucrum.io.tables import delimited, open_table
 from lucrum.io.tables.table import Share
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def client():
-    # Without a dashboard the scheduler still serves HTTP, by default on a fixed port.
-    no_dashboard = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    settings = {"host": "127.0.0.1", "scheduler_kwargs": no_dashboard, "silence_logs": 50}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster, Client(cluster) as client:
-        yield client
 
 
 @pytest.fixture(autouse=True)

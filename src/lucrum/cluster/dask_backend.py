@@ -1,22 +1,21 @@
 """Mining rows that are spread over a cluster."""
 
-from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple, Self, TypeVar, cast
-from uuid import uuid4
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
-from distributed import Client, Future, get_client
+from distributed import Client, Future
 
-from lucrum.cluster.connection import check_cluster, explained, memory_a_thread, threads_of
+from lucrum.cluster.collecting import SharedThreshold, collect, outcomes
+from lucrum.cluster.connection import check_cluster, memory_a_thread, threads_of
 from lucrum.cluster.dask_rows import DaskRows
 from lucrum.cluster.shuffle import Shuffle, tally_shards
 from lucrum.cluster.tasks import exchange, results, start, stop_if_cancelled
 from lucrum.core.arrays import Bools, Int64s
 from lucrum.core.rows import join_rows, slice_rows
 from lucrum.search.backend import Backend, Finder, ShardFinder
-from lucrum.search.constraints import ANY_LENGTH, Constraints
+from lucrum.search.constraints import Constraints
 from lucrum.search.families.collectors import Collector
 from lucrum.search.huikm.root import header_order
 from lucrum.search.problem import Problem
@@ -32,40 +31,20 @@ _FEWEST_SHUFFLED_CELLS = 2**25  # below this, each thread builds the whole tree 
 _CELLS_A_TALLY = 8  # tallies are worth sending only if they are well below the cells that they may save
 
 
-class _SharedThreshold(NamedTuple):
-    """For a top N, the threshold that the finished shards have reached, kept on the scheduler for the next ones.
-
-    A client has one key for all its jobs. A threshold that another job overwrote is only missed.
-    """
-
-    key: list[str]
-    job: str
-
-    def publish(self, client: Client, constraints: Constraints) -> None:
-        with explained():
-            client.set_metadata(self.key, (self.job, constraints.threshold))
-
-    def tighten(self, constraints: Constraints) -> Constraints:
-        job, threshold = get_client().get_metadata(self.key, ("", 0))
-        # How ties were cut at the old threshold says nothing about the new one.
-        raised = job == self.job and threshold > constraints.threshold
-        return constraints._replace(threshold=threshold, tie_length=ANY_LENGTH) if raised else constraints
-
-
 class DaskBackend(Backend):
     """Each partition is a future of a `Problem`. A task runs on one thread: Dask runs several a worker."""
 
     def __init__(
-        self, client: Client, parts: list[Future], item_count: int, required: Int64s, scheduler: Scheduler
+        self, client: Client, partitions: list[Future], item_count: int, required: Int64s, scheduler: Scheduler
     ) -> None:
         super().__init__(item_count, required, scheduler)
-        self._client, self._parts = client, parts
+        self._client, self._partitions = client, partitions
 
     @classmethod
-    def of(cls, parts: DaskRows, item_count: int, required: Int64s, scheduler: Scheduler) -> Self:
-        check_cluster(parts.client)
-        problems = start(parts.client, partial(Problem, item_count=item_count, required=required), parts.futures)
-        return cls(parts.client, problems, item_count, required, scheduler)
+    def of(cls, rows: DaskRows, item_count: int, required: Int64s, scheduler: Scheduler) -> Self:
+        check_cluster(rows.client)
+        problems = start(rows.client, partial(Problem, item_count=item_count, required=required), rows.futures)
+        return cls(rows.client, problems, item_count, required, scheduler)
 
     def map(self, function: Callable[[Problem, int], Outcome]) -> Iterator[Outcome]:
         return results(self._start(function))
@@ -74,17 +53,17 @@ class DaskBackend(Backend):
         return type(self)(self._client, self._start(function), self.item_count, self.required, self.scheduler)
 
     def in_one_part(self) -> Self:
-        whole = self._client.submit(_joined, *self._parts, pure=False)
+        whole = self._client.submit(_joined, *self._partitions, pure=False)
         return type(self)(self._client, [whole], self.item_count, self.required, self.scheduler)
 
     def find_by_part(self, finder: Finder, collector: Collector, constraints: Constraints) -> None:
         find = partial(_find, finder=finder, blank=collector.blank(), constraints=constraints)
-        self._collect(start(self._client, find, self._parts), collector, lambda: None)
+        collect(self._client, self.scheduler, start(self._client, find, self._partitions), collector, constraints, None)
 
     def find_by_shard(self, finder: ShardFinder, collector: Collector, constraints: Constraints) -> None:
         tallies = self.tallies(constraints)
         order = header_order(tallies, constraints, self.required)
-        shared = _SharedThreshold(["lucrum", self._client.id], uuid4().hex) if collector.raises_threshold else None
+        shared = SharedThreshold.of(self._client, collector)
         find = partial(_find_in_shard, finder=finder, blank=collector.blank(), constraints=constraints, shared=shared)
         if self.cell_count < min(_FEWEST_SHUFFLED_CELLS, _most_cells(self._client)):
             futures = self._on_copies(find, order)
@@ -92,20 +71,18 @@ class DaskBackend(Backend):
             sharding = self._sharding(order, tallies[1], constraints.closed)
             kept = self._promising_by_shard(sharding, constraints)
             futures = self._on_shards(find, sharding, kept, constraints.min_length, merge=not constraints.closed)
-        self._collect(
-            futures, collector, lambda: shared and shared.publish(self._client, collector.tighten(constraints))
-        )
+        collect(self._client, self.scheduler, futures, collector, constraints, shared)
 
     def map_shards(
         self, function: Callable[[Problem, Shard], Outcome], order: Int64s, supports: Int64s, min_length: int
     ) -> Iterator[Outcome]:
         """`function` on the prefixes of at least `min_length` items that each shard of `order` needs, if it has any."""
         sharding = self._sharding(order, supports, whole_rows=False)
-        return self._outcomes(self._on_shards(function, sharding, None, min_length, merge=False), int)
+        return outcomes(self.scheduler, self._on_shards(function, sharding, None, min_length, merge=False))
 
     def _on_copies(self, function: Callable[..., Any], order: Int64s) -> list[Future]:
         """Where all the rows fit each thread, nothing is shuffled, and the threads take the ranks by turns."""
-        [whole] = self.in_one_part()._parts
+        [whole] = self.in_one_part()._partitions
         workers = [worker for worker, threads in self._client.nthreads().items() for _ in range(threads)]
         workers = workers[: max(len(order), 1)]
         shards = [Shard(order, range(first, len(order), len(workers))) for first in range(len(workers))]
@@ -122,7 +99,7 @@ class DaskBackend(Backend):
 
     def _promising_by_shard(self, sharding: Sharding, constraints: Constraints) -> Bools | None:
         """The items that each shard needs; None where their tallies would weigh more than they can save."""
-        if len(sharding.cells) * self.item_count * len(self._parts) * _CELLS_A_TALLY > sharding.cells.sum():
+        if len(sharding.cells) * self.item_count * len(self._partitions) * _CELLS_A_TALLY > sharding.cells.sum():
             return None
         tallies = sum(
             self.map(partial(tally_shards, sharding=sharding, constraints=constraints)), np.zeros((), np.int64)
@@ -143,38 +120,21 @@ class DaskBackend(Backend):
         workers = len(self._client.nthreads()) or 1
         shards = sorted(range(len(sharding.cells)), key=lambda n: min(n % (2 * workers), ~n % (2 * workers)))
         # Rows go to many shards each, so a partition is sent in slices, lest what it sends outgrow memory.
-        slices = int(2 * sharding.cells.sum() / len(self._parts) / _most_cells(self._client)) + 1
+        slices = int(2 * sharding.cells.sum() / len(self._partitions) / _most_cells(self._client)) + 1
         shuffle = Shuffle(sharding, shards, kept, min_length, merge, slices, self._template())
         stored = self._client.submit(partial(Shuffle, *shuffle), pure=False)  # sent once, not with each task
-        sources = [(stored, part, number) for part in self._parts for number in range(slices)]
+        sources = [(stored, partition, number) for partition in self._partitions for number in range(slices)]
         return exchange(
             self._client, Shuffle.send, sources, partial(shuffle._replace(kept=None).receive, function), len(shards)
         )
 
     def _template(self) -> Problem:
         """What each partition has beside its rows."""
-        [template] = results([self._client.submit(_without_rows, self._parts[0], pure=False)])
+        [template] = results([self._client.submit(_without_rows, self._partitions[0], pure=False)])
         return cast(Problem, template)
 
     def _start(self, function: Callable[[Problem, int], Any]) -> list[Future]:
-        return start(self._client, function, self._parts, [1] * len(self._parts))
-
-    def _collect(self, futures: list[Future], collector: Collector, after_each: Callable[[], object]) -> None:
-        with closing(self._outcomes(futures, lambda: collector.itemsets)) as outcomes:
-            for outcome in outcomes:
-                collector.absorb(outcome)
-                after_each()
-
-    def _outcomes(self, futures: list[Future], found: Callable[[], int]) -> Generator[Any, None, None]:
-        def report() -> None:
-            self.scheduler.report(sum(future.done() for future in futures) / len(futures), found())
-
-        try:
-            yield from (outcome for outcome in results(futures, report) if outcome is not None)
-        finally:
-            # A traceback would keep the futures, and with them the work, alive.
-            for future in futures:
-                future.release()
+        return start(self._client, function, self._partitions, [1] * len(self._partitions))
 
 
 def _most_cells(client: Client) -> int:
@@ -182,8 +142,8 @@ def _most_cells(client: Client) -> int:
     return min(memory_a_thread(client) // _BYTES_A_CELL or _MOST_SHARD_CELLS, _MOST_SHARD_CELLS)
 
 
-def _joined(*parts: Problem) -> Problem:
-    return parts[0]._replace(rows=join_rows([part.rows for part in parts]))
+def _joined(*partitions: Problem) -> Problem:
+    return partitions[0]._replace(rows=join_rows([partition.rows for partition in partitions]))
 
 
 def _without_rows(problem: Problem) -> Problem:
@@ -202,6 +162,6 @@ def _find_in_shard(
     finder: ShardFinder,
     blank: Callable[[], Collector],
     constraints: Constraints,
-    shared: _SharedThreshold | None,
+    shared: SharedThreshold | None,
 ) -> Any:
     return _find(problem, partial(finder, shard=shard), blank, shared.tighten(constraints) if shared else constraints)

@@ -1,0 +1,15 @@
+"""Fixtures that several test files share."""
+
+import pytest
+
+
+@pytest.fixture(scope="module")
+def client():
+    """A real cluster of two worker processes, on loopback."""
+    from distributed import Client, LocalCluster
+
+    # Without a dashboard the scheduler still serves HTTP, by default on a fixed port.
+    no_dashboard = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    settings = {"host": "127.0.0.1", "scheduler_kwargs": no_dashboard, "silence_logs": 50}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster, Client(cluster) as client:
+        yield client
