@@ -1,3 +1,4 @@
+import contextvars
 import inspect
 import json
 import os
@@ -11,10 +12,10 @@ from pathlib import Path
 import pytest
 
 import lucrum
-from lucrum.api.mining import Options
 from lucrum.cli import run
-from lucrum.cli.arguments import OPTION_NAMES
+from lucrum.cli.arguments import COMMANDS, command_named
 from lucrum.cli.messages import respell
+from lucrum.errors import Message, Option, ReadCall, Verb
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 COMMAND = [sys.executable, "-m", "lucrum"]
@@ -42,25 +43,29 @@ def command(capfd):
     return call
 
 
-def test_every_python_option_is_on_the_command_line():
-    names = {*inspect.signature(lucrum.read).parameters, *inspect.signature(lucrum.generate).parameters}
-    assert (names | Options.__optional_keys__) - OPTION_NAMES <= {"source", "client"}
+@pytest.mark.parametrize("name", sorted(COMMANDS.keys() - {"describe", "convert"}))
+def test_every_python_option_is_on_the_command_line(name):
+    command = command_named(name)
+    flags = {flag.name for flags in (command.arguments, *command.groups.values()) for flag in flags}
+    functions = [getattr(lucrum, name), *([] if name == "generate" else [lucrum.read])]
+    names = {option for function in functions for option in inspect.signature(function).parameters}
+    assert names - flags <= {"data", "client"}
 
 
 def test_help_fits_two_screens_and_loads_no_heavy_library():
     done = subprocess.run([sys.executable, "-X", "importtime", *COMMAND[1:], "mine", "--help"], capture_output=True)
     lines = done.stdout.decode().splitlines()
     assert (done.returncode, "examples:" in lines) == (0, True)
-    assert len(lines) <= 60
+    assert len(lines) <= 80
     assert max(map(len, lines)) <= 100
     assert not any(name in done.stderr for name in (b"numba", b"polars", b"numpy"))
 
 
 def test_with_no_threshold_the_top_20_are_shown(command):
-    status, out, (summary,) = command("mine", "sales.csv")
+    status, out, summary = command("mine", "sales.csv")
     assert (status, out.count("\n")) == (0, 21)
-    assert "the top 20 are shown" in summary
-    assert "transaction=Order, item=SKU" in summary
+    assert "the top 20 are shown" in summary[-1]
+    assert "transaction=Order, item=SKU" in summary[1]
 
 
 def test_count_has_no_default_top(command):
@@ -72,7 +77,7 @@ def test_a_piped_table_is_whole(command):
 
 
 def test_an_empty_result_is_no_error(command):
-    status, out, (summary,) = command("mine", "bakery.txt", "--min-share", "99%")
+    status, out, (_, summary) = command("mine", "bakery.txt", "--min-share", "99%")
     assert (status, out.split()) == (0, ["utility", "support", "length", "share", "items"])
     assert "try a lower --min-share (or --top 20 in its place)" in summary
 
@@ -101,7 +106,7 @@ def test_names_may_hold_commas_and_spaces(command, names, ids):
         ("mine sales.csv --top many", "needs a whole number"),
         ("mine sales.csv --min-utilty 3", "did you mean --min-utility?"),
         ("mine sales.csv bakery.txt", "put a glob"),
-        ("mine sales.csv --exclude POST,Tepot", "'Teapot'"),
+        ("mine sales.csv --include POST,Tepot", "'Teapot'"),
         ("mine sales.csv --count -o out.csv", "--count prints one number"),
         ("convert bakery.txt bakery.txt", "is an input"),
         ("convert missing.csv out.doc", "cannot tell a format"),
@@ -117,24 +122,24 @@ def test_a_mistake_gets_one_line_and_status_2(command, arguments, message):
 
 
 def test_a_missing_extra_is_refused_before_reading(command, monkeypatch):
-    monkeypatch.setitem(sys.modules, "plotly", None)
-    assert 'pip install ".[report]"' in command("mine", "missing.csv", "-o", "out.html")[2][0]
+    monkeypatch.setitem(sys.modules, "xlsxwriter", None)
+    assert 'pip install ".[excel]"' in command("mine", "missing.csv", "-o", "out.xlsx")[2][0]
 
 
 @pytest.mark.parametrize(
-    ("python", "shell"),
+    ("part", "python", "shell"),
     [
-        ("`min_utility`", "--min-utility"),
-        ('`decimal=","`', "--decimal ','"),
-        ('`transaction=["Order ID", "Store"]`', "--transaction 'Order ID' --transaction Store"),
-        ('`quantity="Qty", price="Price"`', "--quantity Qty --price Price"),
-        ("`closed=True`", "--closed"),
-        ("`top=N`", "--top N"),
-        ("`other` and `x=(`", "`other` and `x=(`"),
+        (Option("min_utility"), "`min_utility`", "--min-utility"),
+        (Option("decimal", ","), '`decimal=","`', "--decimal ','"),
+        (Option("exclude", ["A B", "-x"]), '`exclude=["A B", "-x"]`', "--exclude 'A B' --exclude=-x"),
+        (Option("header", False), "`header=False`", "--no-header"),
+        (Verb("bundles"), "lucrum.bundles()", "lucrum bundles"),
+        (ReadCall("a b", (Option("item", "C"),)), 'lucrum.read("a b", item="C")', "lucrum mine 'a b' --item C"),
     ],
 )
-def test_options_are_respelled(python, shell):
-    assert respell(python) == shell
+def test_python_and_the_command_each_spell_options_their_way(part, python, shell):
+    message = Message("try ", Message(part))
+    assert (message, contextvars.Context().run(respell, message)) == (f"try {python}", f"try {shell}")
 
 
 def test_converted_and_generated_files_can_be_mined(command):

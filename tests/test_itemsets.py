@@ -45,11 +45,11 @@ def test_iteration_and_indexing_agree_across_chunks(small_chunks):
 def test_utilities_keep_all_their_digits():
     assert lucrum.mine([{1: 2**62 + 1}]).to_pandas()["utility"].tolist() == [2**62 + 1]
     large = Decimal("46116860184273879.05")
-    assert lucrum.mine([{1: large}]).to_pandas()["utility"].tolist() == [large]
+    assert lucrum.mine([{1: large}]).to_pandas(exact=True)["utility"].tolist() == [large]
 
 
 def test_pandas_can_calculate_with_decimal_utilities():
-    frame = labelled().to_pandas()
+    frame = labelled().to_pandas(exact=True)
     assert (frame["utility"] / frame["support"])[0] == Decimal("602.025")
     assert frame.explode("labels")["labels"].tolist()[:2] == ["Tea, green", "Pot"]
     assert frame["support"].dtype == "int64"

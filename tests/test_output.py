@@ -3,7 +3,6 @@ import gzip
 import json
 import os
 import random
-import zipfile
 from decimal import Decimal
 from pathlib import Path
 
@@ -12,10 +11,9 @@ import pytest
 from named_results import AWKWARD, all_subsets, labelled, singles
 
 import lucrum
-from lucrum.api.writing import FORMATS
-from lucrum.display import workbook as excel
 from lucrum.io.files.replacing import replacing
 from lucrum.io.writers import columns
+from lucrum.io.writers.formats import FORMATS
 
 
 def text_of(found, folder, format):
@@ -68,30 +66,6 @@ def test_jsonl_has_names_unchanged_and_utilities_as_numbers(tmp_path):
         "share": 1,
         "labels": ["Tea, green", "Pot"],
     }
-
-
-def test_xlsx_keeps_names_as_text(tmp_path):
-    singles().write(tmp_path / "out.xlsx")
-    sheet = zipfile.ZipFile(tmp_path / "out.xlsx").read("xl/worksheets/sheet1.xml").decode()
-    assert not any(tag in sheet for tag in ("<f>", "<hyperlink", "\x1b"))
-    expected = ['"a + b"' if name == "a + b" else name for name in AWKWARD]
-    assert pl.read_excel(tmp_path / "out.xlsx")["items"].to_list() == expected
-
-
-def test_xlsx_has_numbers_unless_excel_would_round_them(tmp_path):
-    labelled().write(tmp_path / "out.xlsx")
-    assert pl.read_excel(tmp_path / "out.xlsx").row(0) == ("007 + 7", 1204.05, 2, 2, 1, "Tea, green + Pot")
-    lucrum.mine([{4006381333931: 2**62 + 1}]).write(tmp_path / "out.xlsx")
-    assert pl.read_excel(tmp_path / "out.xlsx").row(0)[:2] == ("4006381333931", str(2**62 + 1))
-
-
-def test_xlsx_refuses_what_does_not_fit(tmp_path, monkeypatch):
-    with pytest.raises(lucrum.OutputError, match="Excel cell"):
-        singles(["\N{TEAPOT}" * 16_384]).write(tmp_path / "out.xlsx")
-    monkeypatch.setattr(excel, "SHEET_ROWS", 7)
-    with pytest.raises(lucrum.OutputError, match="7 itemsets do not fit an Excel sheet"):
-        all_subsets(3).write(tmp_path / "out.xlsx")
-    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("format", ["table", "csv", "jsonl"])

@@ -17,9 +17,8 @@ from oracle.itemsets import brute_force
 import lucrum
 from lucrum.api.synthetic import generate_chunks
 from lucrum.core.arrays import ItemsetArrays, code_type, offsets_of
-from lucrum.core.dataset import Catalog
-from lucrum.core.query import Query
-from lucrum.core.result import Result
+from lucrum.core.catalog import Catalog
+from lucrum.core.flat_table import itemset_table
 from lucrum.io.spmf import output as spmf_output
 from lucrum.io.spmf.reader import read_spmf
 from lucrum.io.writers.export import export
@@ -34,7 +33,7 @@ def written(ids, itemsets, utilities, decimals=0):
     codes = np.array([code for codes in itemsets for code in codes], code_type(len(ids)))
     found = ItemsetArrays(offsets, codes, np.array(utilities, np.int64), np.ones(len(utilities), np.int64))
     stream = io.BytesIO()
-    spmf_output.write_itemsets(Result(found, dataset, Query(), None, "huikm"), stream)
+    spmf_output.write_patterns([itemset_table(found, dataset)], stream)
     return stream.getvalue().decode()
 
 

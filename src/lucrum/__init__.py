@@ -3,24 +3,33 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from lucrum.errors import ClusterError, InputError, LimitError, LucrumError, OutputError, QueryError
+from lucrum.errors import ClusterError, InputError, LimitError, LucrumError, LucrumWarning, OutputError, QueryError
 
 if TYPE_CHECKING:
-    from lucrum.api.itemsets import Itemsets
+    from lucrum.api.itemsets import Counts, Itemset, Itemsets
     from lucrum.api.mining import count, mine
     from lucrum.api.reading import read
+    from lucrum.api.result import Result
     from lucrum.api.synthetic import generate
     from lucrum.api.transactions import Transactions
+    from lucrum.core.query import Query
+    from lucrum.display.description import Description
 
 __version__ = "0.1.0"
 __all__ = [
     "ClusterError",
+    "Counts",
+    "Description",
     "InputError",
+    "Itemset",
     "Itemsets",
     "LimitError",
     "LucrumError",
+    "LucrumWarning",
     "OutputError",
+    "Query",
     "QueryError",
+    "Result",
     "Transactions",
     "count",
     "generate",
@@ -28,21 +37,25 @@ __all__ = [
     "read",
 ]
 
-# Loaded on first use, so that `lucrum --help` does not wait for Numba and Polars.
+# Loaded on first use, so that a job imports only what it needs.
 _HOMES = {
-    "Itemsets": "itemsets",
-    "Transactions": "transactions",
-    "count": "mining",
-    "generate": "synthetic",
-    "mine": "mining",
-    "read": "reading",
+    "api.itemsets": ("Counts", "Itemset", "Itemsets"),
+    "api.mining": ("count", "mine"),
+    "api.reading": ("read",),
+    "api.result": ("Result",),
+    "api.synthetic": ("generate",),
+    "api.transactions": ("Transactions",),
+    "core.query": ("Query",),
+    "display.description": ("Description",),
 }
 
+if not TYPE_CHECKING:  # a type checker would otherwise accept any misspelt name
 
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    def __getattr__(name):
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"lucrum.{home}"), name)
         raise AttributeError(f"module 'lucrum' has no attribute {name!r}")
-    return getattr(import_module(f"lucrum.api.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

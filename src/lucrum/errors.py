@@ -4,7 +4,8 @@ A message is one line: where, what is wrong, and what to do. The options that it
 command can each spell them in their own way.
 """
 
-import json
+import sys
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
@@ -33,7 +34,17 @@ class ReadCall:
         return f"lucrum.read({', '.join([source, *(f'{one.name}={_literal(one.value)}' for one in self.options)])})"
 
 
-Part = str | Option | ReadCall
+@dataclass(frozen=True)
+class Verb:
+    """Another verb to try, such as `bundles`."""
+
+    name: str
+
+    def __str__(self) -> str:
+        return f"lucrum.{self.name}()"
+
+
+Part = str | Option | ReadCall | Verb
 
 
 class Message(str):
@@ -56,6 +67,8 @@ class Message(str):
 
 
 def _literal(value: object) -> str:
+    import json  # a run that has no advice to give need not load it
+
     return repr(value) if isinstance(value, bool) else json.dumps(value, ensure_ascii=False, default=str)
 
 
@@ -91,3 +104,19 @@ class ClusterError(LucrumError):
 
 class OutputError(LucrumError):
     """A result cannot be written where, or as, it was asked for."""
+
+
+class LucrumWarning(UserWarning):
+    """Something was probably not meant, or could not be kept, but the answer stands."""
+
+    def __init__(self, *parts: Part) -> None:
+        self.message = Message(*parts)
+        super().__init__(self.message)
+
+
+def warn(*parts: Part) -> None:
+    """Give a `LucrumWarning` that points to the line of the program that called lucrum."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("lucrum."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(LucrumWarning(*parts), stacklevel=level)

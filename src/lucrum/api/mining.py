@@ -2,184 +2,227 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple, TypedDict, TypeVar, Unpack
+from typing import Any, Literal, TypeVar, get_args
 
-from lucrum.api.itemsets import Itemsets
-from lucrum.api.planning import Plan, plan
-from lucrum.api.reading import read
-from lucrum.api.transactions import Transactions
-from lucrum.core.arrays import Ints
+import numpy as np
+
+from lucrum.api.checks import ItemNames, Number, make_query, positive, suggests_options, switch
+from lucrum.api.item_codes import included_and_excluded
+from lucrum.api.itemsets import Counts, Itemsets
+from lucrum.api.running import Job
+from lucrum.core.answer import Answer
 from lucrum.core.dataset import Dataset
-from lucrum.core.extras import require_extra
-from lucrum.core.query import ALGORITHMS, ItemNames, Number, Query, make_query, positive
-from lucrum.core.result import Result
-from lucrum.core.threads import all_cores
-from lucrum.display.progress import progress_bar
-from lucrum.errors import LimitError, QueryError
+from lucrum.core.flat_table import Column, FlatTable, itemset_table
+from lucrum.core.query import Query
+from lucrum.core.text import listed
+from lucrum.errors import LimitError, Message, Option, QueryError
 from lucrum.search.auto import solve
-from lucrum.search.backend import Backend, LocalBackend
-from lucrum.search.constraints import Constraints
+from lucrum.search.backend import Backend
+from lucrum.search.constraints import ANY_LENGTH, Constraints
 from lucrum.search.dispatch import Method, count_itemsets, find_itemsets
-from lucrum.search.families.collectors import Limit, TooManyError
-from lucrum.search.problem import Problem, narrow
+from lucrum.search.problem import narrow
 from lucrum.search.scheduler import Scheduler
 
-DEFAULT_LIMIT = Limit(itemsets=20_000_000, items=300_000_000)
+Algorithm = Literal["auto", "huikm", "inter-transaction", "hybrid"]
+Outcome = TypeVar("Outcome")
+
 MAX_COUNT = 10_000_000_000
-MAX_THREADS = 1024
-_REMEDY = "raise the threshold, or set `max_length`, `min_support`, `top` or `closed`"
-
-Answer = TypeVar("Answer")
 
 
-class Options(TypedDict, total=False):
-    """What `mine` and `count` take. None means that an option is not given."""
+@suggests_options
+def mine(
+    data: object,
+    *,
+    min_utility: Number | None = None,
+    min_share: Number | None = None,
+    top: int | None = None,
+    length: int | None = None,
+    min_length: int | None = None,
+    max_length: int | None = None,
+    min_support: int | str | None = None,
+    include: ItemNames | None = None,
+    exclude: ItemNames | None = None,
+    closed: bool = False,
+    maximal: bool = False,
+    algorithm: Algorithm | None = "auto",
+    partition_size: int | None = None,
+    split_length: int | None = None,
+    threads: int | None = None,
+    client: Any = None,
+    progress: bool | None = None,
+    max_itemsets: int | None = None,
+) -> Itemsets:
+    """Find the itemsets that meet a query, best first. All limits are inclusive, and any options can be combined.
 
-    min_utility: Number | None
-    min_share: Number | None
-    top: int | None
-    length: int | None
-    min_length: int | None
-    max_length: int | None
-    min_support: int | None
-    include: ItemNames | None
-    exclude: ItemNames | None
-    closed: bool
-    maximal: bool
-    algorithm: str | None
-    partition_size: int | None
-    split_length: int | None
-    threads: int | None
-    client: Any
-    progress: bool | None
-    max_itemsets: int | None
+    Args:
+        data: `Transactions`, or anything that `read` takes without options. Each group is mined on its own.
+        min_utility: The least utility.
+        min_share: The least utility as a share of all gains: 0.004 or "0.4%".
+        top: Keep only the first N. It needs no threshold.
+        length: The number of items.
+        min_length: The least number of items.
+        max_length: The greatest number of items.
+        min_support: The least number of transactions that hold an itemset, or a share of them such as "1%".
+        include: Ids or labels that an itemset must all have.
+        exclude: Ids or labels that it must not have.
+        closed: Keep only itemsets with no superset of the same support.
+        maximal: Keep only itemsets with no superset that meets the query.
+        algorithm: "auto", "huikm", "inter-transaction" or "hybrid". All give the same answer.
+        partition_size: The rows in each of inter-transaction's partitions. By default it is chosen from the data.
+        split_length: The longest itemsets that "hybrid" leaves to HUIKM. By default it is chosen from the data.
+        threads: How many threads search. By default, one for each core.
+        client: A Dask client, to mine on its cluster.
+        progress: Whether a long search shows a bar. By default it does on a terminal.
+        max_itemsets: Refuse a larger result. The default is 20 million.
 
+    Returns:
+        The itemsets by falling utility, then shorter first, then by their ids.
 
-def mine(data: object, **options: Unpack[Options]) -> Itemsets:
-    """Find the itemsets that meet a query, best first.
+    Raises:
+        InputError: The data cannot be read.
+        QueryError: An option is out of range, or contradicts another.
+        LimitError: The result would be past `max_itemsets`, or past the memory that there is.
 
-    `data` is `Transactions`, or anything that `read` takes without options. All limits are inclusive.
-
-    - `min_utility`, or `min_share` of all gains (0.004 or "0.4%"): the least utility.
-    - `top`: only the first N. It needs no threshold.
-    - `length`, or `min_length` and `max_length`: how many items.
-    - `min_support`: in at least this many transactions.
-    - `include`: all of these ids or labels. `exclude`: none of these.
-    - `closed`: no superset has the same support. `maximal`: no superset meets the query.
-    - `algorithm`: "auto", "huikm", "inter-transaction" or "hybrid". All give the same answer.
-    - `partition_size`: rows in each of inter-transaction's partitions. `split_length`: the longest itemsets that
-      "hybrid" leaves to HUIKM. Both are chosen from the data by default.
-    - `threads`: all cores by default. `client`: a Dask client, to mine on its cluster.
-    - `progress`: show a bar during a long search; by default, on a terminal.
-    - `max_itemsets`: refuse a larger result, with a `LimitError`.
+    Examples:
+        >>> import lucrum
+        >>> [(row.labels, row.utility) for row in lucrum.mine("examples/bakery.txt", length=2, top=2)]
+        [(('cake', 'coffee'), 37), (('bread', 'butter'), 27)]
     """
-    job = _prepare(data, options)
-    found, algorithm = job.run(partial(find_itemsets, limit=job.limit, top=job.query.top))
-    return Itemsets(Result(found, job.dataset, job.query, job.plan.threshold, algorithm))
+    miner = _Miner(**locals())
+    return Itemsets(miner.answer("mine", miner.find))
 
 
-def count(data: object, **options: Unpack[Options]) -> int:
-    """How many itemsets `mine` would give. Unless they are to be `maximal`, none is stored."""
-    job = _prepare(data, options)
-    top, most = job.query.top, min(options.get("max_itemsets") or MAX_COUNT, MAX_COUNT)
-    if job.query.maximal:
-        return len(job.run(partial(find_itemsets, limit=job.limit, top=top))[0].utilities)
-    total, _ = job.run(partial(count_itemsets, most=min(top or most, most)))
-    if top is not None and top <= most:
-        return min(total, top)
-    if total > most:
-        raise LimitError(f"more than {most:,} itemsets meet the query, too many to count; {_REMEDY}")
-    return total
+@suggests_options
+def count(
+    data: object,
+    *,
+    min_utility: Number | None = None,
+    min_share: Number | None = None,
+    top: int | None = None,
+    length: int | None = None,
+    min_length: int | None = None,
+    max_length: int | None = None,
+    min_support: int | str | None = None,
+    include: ItemNames | None = None,
+    exclude: ItemNames | None = None,
+    closed: bool = False,
+    maximal: bool = False,
+    algorithm: Algorithm | None = "auto",
+    partition_size: int | None = None,
+    split_length: int | None = None,
+    threads: int | None = None,
+    client: Any = None,
+    progress: bool | None = None,
+    max_itemsets: int | None = None,
+) -> int | Counts:
+    """Count the itemsets that `mine` would give. Unless they are to be `maximal`, none is stored.
+
+    The parameters are those of `mine`, but the default of `max_itemsets` is 10 billion.
+
+    Returns:
+        The number of itemsets or, for data with groups, `Counts` with a row for each group.
+
+    Raises:
+        InputError: The data cannot be read.
+        QueryError: An option is out of range, or contradicts another.
+        LimitError: There are more than `max_itemsets`.
+
+    Examples:
+        >>> import lucrum
+        >>> lucrum.count("examples/bakery.txt", min_utility=27)
+        4
+    """
+    miner = _Miner(**locals())
+    answer = miner.answer("count", partial(miner.count, min(max_itemsets or MAX_COUNT, MAX_COUNT)))
+    return Counts(answer) if "group" in answer.table else int(answer.table["count"].values[0])
 
 
-class _Job(NamedTuple):
-    """All that a search needs."""
+class _Miner:
+    """One query, for the data or each of its groups. The options are checked before any file is read."""
 
-    dataset: Dataset
-    query: Query
-    plan: Plan
-    method: Method
-    limit: Limit
-    threads: int
-    options: Options
+    def __init__(self, data: object, **options: Any) -> None:
+        running = [options.pop(name) for name in ("threads", "client", "progress", "max_itemsets")]
+        self._method = _method(*(options.pop(name) for name in Method._fields))
+        switches = {name: switch(name, options[name]) for name in ("closed", "maximal")}
+        self._query = make_query(Query, **options | switches)
+        self._job = Job(data, *running)
+        self._required, self._excluded = included_and_excluded(self._job.dataset, self._query)
+        self._algorithms: set[str] = set()
 
-    def run(self, work: Callable[[Backend, Constraints, Method], Answer]) -> tuple[Answer, str]:
-        """The answer, and the algorithm that gave it."""
-        try:
-            with progress_bar(self.options.get("progress")) as report:
-                backend = _backend(
-                    self.dataset, self.plan.required, Scheduler(self.threads, report), self.options.get("client")
-                )
-                if len(self.plan.required) or len(self.plan.excluded):
-                    backend = backend.transform(partial(narrow, excluded=self.plan.excluded))
-                if self.method.algorithm != "auto":
-                    return work(backend, self.plan.constraints, self.method), self.method.algorithm
-                return solve(
-                    backend, self.plan.constraints, lambda own, name: work(own, self.plan.constraints, Method(name))
-                )
-        except TooManyError as excess:
-            size = (
-                f"more than {self.limit.itemsets:,} itemsets meet the query"
-                if excess.args[0] == "itemsets"
-                else f"the itemsets that meet the query hold more than {self.limit.items:,} items between them"
-            )
-            raise LimitError(f"{size}; {_REMEDY}, or raise `max_itemsets` if memory allows") from None
-        except MemoryError:
-            raise LimitError(f"there is not enough memory for this query; {_REMEDY}") from None
+    def answer(self, verb: str, work: Callable[[Dataset, Scheduler], FlatTable]) -> Answer:
+        table = self._job.run(work, _remedy(self._query))
+        return Answer(verb, table, self._job.dataset, self._query, algorithm=" and ".join(sorted(self._algorithms)))
 
+    def find(self, dataset: Dataset, scheduler: Scheduler) -> FlatTable:
+        search = partial(find_itemsets, limit=self._job.limit, top=self._query.top)
+        return itemset_table(self._search(dataset, scheduler, search), dataset)
 
-def _prepare(data: object, options: Options) -> _Job:
-    """The options are checked before any file is read."""
-    query, method, limit = check_options(options)
-    threads = min(positive("threads", options.get("threads")) or all_cores(), MAX_THREADS)
-    dataset = (data if isinstance(data, Transactions) else read(data, client=options.get("client"))).dataset
-    return _Job(dataset, query, plan(dataset, query), method, limit, threads, options)
+    def count(self, most: int, dataset: Dataset, scheduler: Scheduler) -> FlatTable:
+        top = self._query.top
+        if self._query.maximal:
+            total = len(self.find(dataset, scheduler))
+        else:
+            total = self._search(dataset, scheduler, partial(count_itemsets, most=min(top or most, most)))
+            if (total := min(total, top or total)) > most:
+                excess = f"more than {most:,} itemsets meet the query, too many to count; "
+                raise LimitError(excess, _remedy(self._query))
+        return FlatTable({"count": Column(np.array([total]))}, dataset.catalog, dataset.decimals)
 
-
-def _backend(dataset: Dataset, required: Ints, scheduler: Scheduler, client: Any) -> Backend:
-    """Data that was read on a cluster is mined there, with or without `client`."""
-    if client is None and dataset.distributed is None:
-        return LocalBackend(Problem(dataset.rows, len(dataset.catalog), required), scheduler)
-    require_extra("cluster", "`client`")
-    from lucrum.cluster.dask_backend import DaskBackend
-    from lucrum.cluster.dask_rows import DaskRows
-
-    parts = dataset.distributed if isinstance(dataset.distributed, DaskRows) else DaskRows.send(client, dataset.rows)
-    return DaskBackend.of(parts, len(dataset.catalog), required, scheduler)
+    def _search(
+        self, dataset: Dataset, scheduler: Scheduler, search: Callable[[Backend, Constraints, Method], Outcome]
+    ) -> Outcome:
+        backend, constraints = self._job.backend(dataset, scheduler, self._required), _constraints(self._query, dataset)
+        if len(self._required) or len(self._excluded):
+            backend = backend.transform(partial(narrow, excluded=self._excluded))
+        if self._method.algorithm == "auto":
+            outcome, algorithm = solve(backend, constraints, lambda own, name: search(own, constraints, Method(name)))
+        else:
+            outcome, algorithm = search(backend, constraints, self._method), self._method.algorithm
+        self._algorithms.add(algorithm)
+        return outcome
 
 
-def check_options(options: Options) -> tuple[Query, Method, Limit]:
-    if unknown := sorted(options.keys() - Options.__optional_keys__):
-        raise TypeError(f"unknown option {unknown[0]!r}; those that say how to read data go to lucrum.read()")
-    query = make_query(
-        min_utility=options.get("min_utility"),
-        min_share=options.get("min_share"),
-        top=options.get("top"),
-        length=options.get("length"),
-        min_length=options.get("min_length"),
-        max_length=options.get("max_length"),
-        min_support=options.get("min_support"),
-        include=options.get("include"),
-        exclude=options.get("exclude"),
-        closed=options.get("closed", False),
-        maximal=options.get("maximal", False),
-    )
+def _method(algorithm: str | None, partition_size: int | None, split_length: int | None) -> Method:
     method = Method(
-        options.get("algorithm") or "auto",
-        positive("partition_size", options.get("partition_size")),
-        positive("split_length", options.get("split_length")),
+        algorithm or "auto", positive("partition_size", partition_size), positive("split_length", split_length)
     )
-    if method.algorithm not in ALGORITHMS:
-        raise QueryError(f"`algorithm` must be one of {', '.join(ALGORITHMS)}, not {method.algorithm!r}")
+    if method.algorithm not in get_args(Algorithm):
+        raise QueryError(Option("algorithm"), f" must be one of {', '.join(get_args(Algorithm))}, not {algorithm!r}")
     if method.split_length and method.algorithm != "hybrid":
-        raise QueryError('`split_length` is for `algorithm="hybrid"`; add that, or leave it out')
+        hybrid = Option("algorithm", "hybrid")
+        raise QueryError(Option("split_length"), " is for ", hybrid, "; add that, or leave it out")
     if method.partition_size and method.algorithm not in ("inter-transaction", "hybrid"):
-        raise QueryError(
-            '`partition_size` is for `algorithm="inter-transaction"` or "hybrid"; add one, or leave it out'
-        )
-    most = positive("max_itemsets", options.get("max_itemsets"))
-    if most is None:
-        return query, method, DEFAULT_LIMIT
-    # A lower `max_itemsets` must not let long itemsets take more memory than the default does.
-    items = DEFAULT_LIMIT.items * max(most, DEFAULT_LIMIT.itemsets) // DEFAULT_LIMIT.itemsets
-    return query, method, Limit(most, items)
+        either = Message(Option("algorithm", "inter-transaction"), " or ", Option("algorithm", "hybrid"))
+        raise QueryError(Option("partition_size"), " is for ", either, "; add one, or leave it out")
+    return method
+
+
+def _constraints(query: Query, dataset: Dataset) -> Constraints:
+    threshold = query.threshold(dataset)
+    return Constraints(
+        threshold=-dataset.losses if threshold is None else min(max(threshold, -dataset.losses), dataset.gains + 1),
+        min_length=min(query.min_length, ANY_LENGTH),
+        max_length=min(query.max_length or ANY_LENGTH, ANY_LENGTH),
+        min_support=min(query.least_support(dataset.row_count), ANY_LENGTH),
+        closed=query.closed,
+        maximal=query.maximal,
+        losses=dataset.losses > 0,
+    )
+
+
+def _remedy(query: Query) -> Message:
+    """The options that would make this query's search and result smaller, the likeliest first."""
+    threshold = "min_share" if query.min_share is not None else "min_utility"
+    has_threshold = query.min_share is not None or query.min_utility is not None
+    has_support = query.min_support > 1 or query.min_support_share
+    remedies = [
+        (has_threshold, "raise ", Option(threshold)),
+        (query.max_length is None, "add ", Option("max_length", max(query.min_length, 4))),
+        (query.max_length is not None and query.max_length > 3, "lower ", Option("max_length")),
+        (not has_support, "add ", Option("min_support", 5)),
+        (has_support, "raise ", Option("min_support")),
+        (not has_threshold and (query.top or query.maximal), "add ", Option(threshold)),
+        (not (query.top or query.maximal), "add ", Option("top", 100)),
+        (not (query.top or query.closed or query.maximal), "add ", Option("closed")),
+    ]
+    return listed([Message(action, option) for applies, action, option in remedies if applies], "or")

@@ -5,21 +5,47 @@ import re
 import shlex
 import sys
 from contextlib import suppress
+from contextvars import ContextVar
 
-from lucrum.cli.arguments import OPTION_NAMES
+from lucrum.cli.options import OUTPUT, READING, RUNNING
 from lucrum.core.text import printable
+from lucrum.errors import Message, Option, Part, ReadCall, Verb
+
+OPTION_NAMES = {flag.name for flags in (*READING.values(), OUTPUT, RUNNING) for flag in flags} | {"top", "max_length"}
 
 
-def say(message: str) -> None:
-    """Print one line to standard error."""
+running: ContextVar[str] = ContextVar("running", default="mine")
+"""The name of the command, for advice that is a whole command to try."""
+
+
+def say(*lines: Part) -> None:
+    """Print lines to standard error."""
     if sys.stderr is not None:
         with suppress(OSError):
-            print(f"lucrum: {printable(respell(message))}", file=sys.stderr, flush=True)
+            sys.stderr.writelines(f"lucrum: {printable(respell(line))}\n" for line in lines)
+            sys.stderr.flush()
 
 
-def respell(text: str) -> str:
-    """Turn `min_utility` into --min-utility and `decimal=","` into --decimal ','. Other backticks stay."""
-    return re.sub(r"`([a-z_]+(?:=[^`]+)?)`", lambda match: _as_options(match[1]) or match[0], text)
+def show(text: str) -> None:
+    """Print text to standard output."""
+    from lucrum.io.files.replacing import STANDARD_OUTPUT, replacing
+
+    with replacing(STANDARD_OUTPUT) as stream:
+        stream.write(f"{text}\n".encode())
+
+
+def respell(part: Part) -> str:
+    """A message with its options as the command takes them: --decimal ',' for `decimal=","`."""
+    match part:
+        case Message():
+            return "".join(map(respell, part.parts))
+        case Option(name, value):
+            return _as_option(name, True if value is None else value)
+        case ReadCall(source, options):
+            return " ".join(["lucrum", running.get(), shlex.quote(source or "-"), *map(respell, options)])
+        case Verb(name):
+            return f"lucrum {name}"
+    return re.sub(r"`([a-z_]+(?:=[^`]+)?)`", lambda match: _as_options(match[1]) or match[0], part)
 
 
 def _as_options(spelling: str) -> str | None:
@@ -42,10 +68,11 @@ def _settings(spelling: str) -> dict[str, object]:
 
 
 def _as_option(name: str, value: object) -> str:
-    flag = name.replace("_", "-")
+    flag = "scheduler" if name == "client" else name.replace("_", "-")
     if isinstance(value, bool):
         return f"--{flag}" if value else f"--no-{flag}"
     if isinstance(value, list | tuple):
         return " ".join(_as_option(name, each) for each in value)
     # A bare mark would look like the sentence's own punctuation.
-    return f"--{flag} {repr(value) if value in ('.', ',') else shlex.quote(str(value))}"
+    text = repr(value) if value in (".", ",") else shlex.quote(str(value))
+    return f"--{flag}={text}" if text.startswith("-") else f"--{flag} {text}"

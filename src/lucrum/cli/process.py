@@ -4,14 +4,14 @@ import gc
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib import import_module
 from typing import NoReturn
 
 from lucrum.cli.arguments import parse
 from lucrum.cli.messages import say
-from lucrum.errors import LucrumError
+from lucrum.errors import LucrumError, LucrumWarning, Message
 
 REFUSED = 2
 _SIGNALLED = 128
@@ -20,7 +20,7 @@ _SIGNALLED = 128
 def main() -> NoReturn:
     """Run the command and end the process.
 
-    Ending it directly skips the interpreter's teardown, which is slow with Numba loaded and waits for worker threads.
+    Ending it directly skips the interpreter's teardown, which is slow and waits for worker threads.
     """
     gc.set_threshold(200_000)  # importing makes many objects and little garbage
     received = _raise_on_signals()
@@ -38,18 +38,25 @@ def run(arguments: Sequence[str]) -> int:
     """Run the command, and give its exit status."""
     try:
         command, options = parse(arguments)
-        getattr(import_module("lucrum.cli.commands"), command)(**options)
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", LucrumWarning)
+            warnings.showwarning = _show_warning
+            command.run(**options)
     except SystemExit:  # after --help or --version
         return 0
     except LucrumError as error:
         if isinstance(error.__cause__, BrokenPipeError):  # as after `| head`: nothing is wrong
             return 0
-        say(f"error: {error}")
+        say(Message("error: ", error.message))
         return REFUSED
     except MemoryError:
         say("error: there is not enough memory for this job")
         return REFUSED
     return 0
+
+
+def _show_warning(message: Warning | str, *_where: object, **_more: object) -> None:
+    say(Message("warning: ", message.message if isinstance(message, LucrumWarning) else str(message)))
 
 
 def _raise_on_signals() -> list[int]:

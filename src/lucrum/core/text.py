@@ -1,7 +1,10 @@
 """Users' text and numbers, made fit to show. This module is light enough for the command to load at its start."""
 
 import re
+from collections.abc import Sequence
 from decimal import Decimal
+
+from lucrum.errors import Message, Part
 
 UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 """What a terminal would obey rather than show (controls, line breaks, changes of direction), or cannot encode."""
@@ -33,6 +36,6 @@ def rounded(value: int | Decimal) -> str:
     return to_cents(value if -1000 < value < 1000 else round(value))
 
 
-def listed(words: list[str], conjunction: str = "and") -> str:
+def listed(words: Sequence[Part], conjunction: str = "and") -> Message:
     """Such as "a, b and c"."""
-    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else "".join(words)
+    return Message.joined(f" {conjunction} ", [Message.joined(", ", words[:-1]), words[-1]] if words[1:] else words)

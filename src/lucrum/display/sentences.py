@@ -1,38 +1,65 @@
-"""The question and its answer in sentences. Options are named as in error messages, for the command to respell."""
+"""The question and its answer in sentences. Integer ids without labels need no Polars."""
 
 from decimal import Decimal
 
+import numpy as np
+
+from lucrum.core.answer import Answer
 from lucrum.core.arrays import longest_row
-from lucrum.core.dataset import Catalog, Dataset, Origin, amount
+from lucrum.core.catalog import Catalog
+from lucrum.core.dataset import Dataset, Origin, amount
+from lucrum.core.flat_table import FlatTable
 from lucrum.core.query import Query
-from lucrum.core.result import Result
 from lucrum.core.text import counted, listed, number, printable
+from lucrum.errors import Message, Option, Part, Verb
 
 _NAMES_SHOWN = 8
+_ROWS_JUDGED = 1000  # the first rows are the ones that people read
+_FEWEST_ROWS = 4  # that one item is in two rows of three says nothing
+_FEWEST_TRANSACTIONS = 10  # with fewer, a support of 2 is not small
+_BETTER_SUPPORT = 5
 
 
-def summary(result: Result) -> str:
-    """One line: how many itemsets, what was asked, of which data, and what to try if there are none."""
-    count = len(result.found.supports)
-    answer = f"{_head(result.query, count)}{_conditions(result)}"
-    advice = "" if count else f"; {what_to_try(result)}"
-    return printable(f"{answer}, from {source(result.dataset, f' by {result.algorithm}', advice)}")
+def summary(answer: Answer) -> str:
+    return "\n".join(summary_lines(answer))
 
 
-def source(dataset: Dataset, *remarks: str) -> str:
-    """How many transactions there are, any remarks, and what reading did to them."""
-    notes = "".join(f"; {note}" for note in reading_notes(dataset.origin))
-    return counted(dataset.row_count, "transaction") + "".join(remarks) + notes
+def summary_lines(answer: Answer) -> list[str]:
+    """A line each: what was found, how the data was read, the verb's notes, and what to try."""
+    count, dataset = len(answer.table), answer.dataset
+    total = count if answer.selected_from is None else answer.selected_from
+    is_top = total == answer.query.top and dataset.group_names is None
+    head = "the top " * is_top + counted(total, _kind(answer)) if total else f"no {_kind(answer)}s"
+    if answer.verb == "count":
+        head = f"counted {counted(int(answer.table['count'].values.sum()), _kind(answer))}"
+    elif answer.selected_from is not None:
+        head = f"{count:,} of {head}"
+    engine = f" by {answer.algorithm}" if answer.algorithm else ""
+    top = f", the top {answer.query.top:,} of each" if answer.query.top and dataset.group_names is not None else ""
+    first = f"{head}{_conditions(answer)}, from {population(dataset, answer.counted_in)}{top}{engine}"
+    chosen = [printable(f"selected by {' and '.join(answer.selections)}")] if answer.selections else []
+    advice = cautions(answer) if total else [what_to_try(answer)]
+    return [printable(first), *chosen, *reading_notes(dataset.origin), *answer.notes, *advice]
 
 
-def question(result: Result, noun: str = "itemset") -> str:
+def source(dataset: Dataset, contents: str) -> str:
+    """On one line: how many transactions there are, their contents, and what reading did to them."""
+    return "; ".join([population(dataset) + contents, *reading_notes(dataset.origin)])
+
+
+def population(dataset: Dataset, counted_in: tuple[int, str] | None = None) -> str:
+    """Such as "9 transactions in 2 groups"."""
+    groups = "" if dataset.group_names is None else f" in {counted(len(dataset.group_names), 'group')}"
+    return counted(*counted_in or (dataset.row_count, "transaction")) + groups
+
+
+def question(answer: Answer, noun: str | None = None) -> str:
     """What was asked, such as "The top 20 itemsets of 3 items, without POST"."""
-    query = result.query
-    head = f"The top {counted(query.top, _kind(query, noun))}" if query.top else f"All {_kind(query, noun)}s"
-    return printable(head + _conditions(result))
+    top, kind = answer.query.top, _kind(answer, noun)
+    return printable((f"The top {counted(top, kind)}" if top else f"All {kind}s") + _conditions(answer))
 
 
-def reading_notes(origin: Origin) -> list[str]:
+def reading_notes(origin: Origin) -> list[Message]:
     """The columns that were used, and what was skipped, left out, merged or rounded."""
     columns = ", ".join(f"{option}={column}" for option, column in origin.columns.items())
     notes = {
@@ -42,46 +69,92 @@ def reading_notes(origin: Origin) -> list[str]:
         f"merged {counted(origin.merged_lines, 'repeat')} of an item in a transaction": origin.merged_lines,
         "rounded utilities to fit 64 bits": origin.rounded,
     }
-    return [printable(note) for note, applies in notes.items() if applies]
+    messages = [*(Message(note) for note, applies in notes.items() if applies), *origin.remarks()]
+    return [Message(*(printable(part) if isinstance(part, str) else part for part in each.parts)) for each in messages]
 
 
-def what_to_try(result: Result) -> str:
+def cautions(answer: Answer) -> list[Message]:
+    """What makes the first rows less than they seem, each with the way out. Rows that the user gave get none."""
+    table = answer.table.head(_ROWS_JUDGED)
+    if answer.verb == "score" or "support" not in table:
+        return []
+    these = f"{'the first' if len(answer.table) > len(table) else 'the'} {counted(len(table), answer.noun)}"
+    bundles: list[Part] = (
+        [", or find what truly sells together with ", Verb("bundles")] if answer.verb == "mine" else []
+    )
+    found = []
+    code, rows = _commonest_item(table, answer.query)
+    if len(table) >= _FEWEST_ROWS and 2 * rows > len(table):
+        exclude = Option("exclude", [*answer.query.exclude, _id(table.catalog, code)])
+        name = printable(_shown(table.catalog, code))
+        found.append(Message(f"{name} is in {rows:,} of {these}; add ", exclude, *bundles))
+    total, unit = answer.counted_in or (answer.dataset.row_count, "transaction")
+    rare = np.count_nonzero(table["support"].values <= 2)
+    if total >= _FEWEST_TRANSACTIONS and 2 * rare > len(table):
+        rests = f"{rare:,} of {these} {'rests' if rare == 1 else 'rest'} on only one or two {unit}s; add "
+        found.append(Message(rests, Option("min_support", _BETTER_SUPPORT), *([] if found else bundles)))
+    return found
+
+
+def what_to_try(answer: Answer) -> Message:
     """How to widen a query that found nothing."""
-    query = result.query
-    longest = max(result.dataset.map_rows(longest_row))
+    query = answer.query
+    if answer.if_empty is not None:
+        return answer.if_empty
+    longest = max(answer.dataset.map_rows(longest_row))
     if not longest:
-        return "the data holds no items"
-    if query.min_length > longest:
-        return f"the longest transaction has {counted(longest, 'item')}, so try a shorter `length`"
-    threshold = "min_utility" if query.min_share is None else "min_share"
-    remedies = {
-        f"a lower `{threshold}` (or `top=20` in its place)": result.threshold is not None,
-        "a lower `min_support`": query.min_support > 1,
-        "a shorter `length`": query.min_length > 1,
-        "fewer items in `include`": len(query.include) > 1,
-        "fewer items in `exclude`": bool(query.exclude),
-        "leaving out `closed`": query.closed,
-    }
-    return "try " + (listed([remedy for remedy, applies in remedies.items() if applies], "or") or "a wider query")
+        return Message("the data holds no items")
+    if query.min_length > longest and answer.counted_in is None:
+        return Message(f"the longest transaction has {counted(longest, 'item')}, so try a shorter ", Option("length"))
+    in_its_place = Message(" (or ", Option("top", 20), " in its place)")
+    remedies: list[tuple[object, list[Part]]] = [
+        (query.min_utility is not None, ["a lower ", Option("min_utility"), in_its_place]),
+        (query.min_share is not None, ["a lower ", Option("min_share"), in_its_place]),
+        (query.min_support > 1 or query.min_support_share, ["a lower ", Option("min_support")]),
+        (query.min_bond, ["a lower ", Option("min_bond")]),
+        (query.min_all_confidence, ["a lower ", Option("min_all_confidence")]),
+        (query.min_length > 1, ["a shorter ", Option("length")]),
+        (len(query.include) > 1, ["fewer items in ", Option("include")]),
+        (query.exclude, ["fewer items in ", Option("exclude")]),
+        (query.closed, ["leaving out ", Option("closed")]),
+    ]
+    return Message("try ", listed([Message(*parts) for applies, parts in remedies if applies], "or") or "a wider query")
 
 
-def _kind(query: Query, noun: str = "itemset") -> str:
-    return "closed " * query.closed + "maximal " * query.maximal + noun
+def item_list(names: tuple[int | str, ...], conjunction: str, catalog: Catalog) -> str:
+    """Names as they were given, but an id with its label."""
+    others = [counted(len(names) - _NAMES_SHOWN, "other")] if len(names) > _NAMES_SHOWN else []
+    return listed([*(_given(str(name), catalog) for name in names[:_NAMES_SHOWN]), *others], conjunction)
 
 
-def _head(query: Query, count: int) -> str:
-    if not count:
-        return f"no {_kind(query)}s"
-    return "the top " * (count == query.top) + counted(count, _kind(query))
+def _commonest_item(table: FlatTable, query: Query) -> tuple[int, int]:
+    """The item in the most rows, among those that the query did not ask for, and the number of those rows."""
+    columns = [column for name in table.columns if (column := table[name]).kind == "id"]
+    rows = np.concatenate([np.repeat(np.arange(len(table)), np.diff(column.row_offsets)) for column in columns])
+    pairs = np.sort(np.concatenate([column.values for column in columns]).astype(np.int64) * len(table) + rows)
+    counts = np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // max(len(table), 1))
+    asked = {str(name).strip() for name in (*query.include, *(getattr(query, "given", None) or ()))}
+    for code in np.argsort(-counts, kind="stable")[: len(asked) + 1].tolist():
+        if not asked & {str(_id(table.catalog, code)), _label(table.catalog, code)}:
+            return code, int(counts[code])
+    return 0, 0
 
 
-def _conditions(result: Result) -> str:
-    query, catalog = result.query, result.dataset.catalog
+def _kind(answer: Answer, noun: str | None = None) -> str:
+    return "closed " * answer.query.closed + "maximal " * answer.query.maximal + (noun or answer.noun)
+
+
+def _conditions(answer: Answer) -> str:
+    query, catalog, unit = answer.query, answer.dataset.catalog, (answer.counted_in or (0, "transaction"))[1]
     conditions = [
-        _threshold(result),
-        f"in at least {counted(query.min_support, 'transaction')}" if query.min_support > 1 else "",
-        f"with {_names(query.include, 'and', catalog)}" if query.include else "",
-        f"without {_names(query.exclude, 'or', catalog)}" if query.exclude else "",
+        _threshold(query, answer.dataset),
+        f"in at least {counted(query.min_support, unit)}" if query.min_support > 1 else "",
+        f"in at least {_percentage(query.min_support_share)} of the {unit}s" if query.min_support_share else "",
+        f"with a bond of at least {number(query.min_bond)}" if query.min_bond else "",
+        f"with an all-confidence of at least {number(query.min_all_confidence)}" if query.min_all_confidence else "",
+        *answer.conditions,
+        f"with {item_list(query.include, 'and', catalog)}" if query.include else "",
+        f"without {item_list(query.exclude, 'or', catalog)}" if query.exclude else "",
     ]
     others = ", ".join(filter(None, conditions))
     return _lengths(query) + (f" {others}" if others else "")
@@ -96,21 +169,38 @@ def _lengths(query: Query) -> str:
     return f" of {query.min_length:,} to {most}" if query.min_length > 1 else f" of up to {most}"
 
 
-def _threshold(result: Result) -> str:
-    if result.threshold is None:
-        return ""
-    share = result.query.min_share
-    of_gains = "" if share is None else f" ({number(Decimal(share * 100).normalize())}% of all gains)"
-    return f"worth at least {number(amount(result.threshold, result.dataset.decimals))}{of_gains}"
+def _threshold(query: Query, dataset: Dataset) -> str:
+    units, each = query.threshold(dataset), " an item" * query.average
+    if units is None:
+        return "by utility per item" * query.average
+    if query.min_share is None:
+        least = query.min_utility if query.average and query.min_utility else amount(units, dataset.decimals)
+        return f"worth at least {number(least)}{each}"
+    if dataset.group_names is not None:
+        return f"worth at least {_percentage(query.min_share)} of their group's gains{each}"
+    return (
+        f"worth at least {number(amount(units, dataset.decimals))}{each} ({_percentage(query.min_share)} of all gains)"
+    )
 
 
-def _names(names: tuple[int | str, ...], conjunction: str, catalog: Catalog) -> str:
-    others = [counted(len(names) - _NAMES_SHOWN, "other")] if len(names) > _NAMES_SHOWN else []
-    return listed([*(_name(str(name), catalog) for name in names[:_NAMES_SHOWN]), *others], conjunction)
+def _percentage(share: Decimal) -> str:
+    return f"{number((share * 100).normalize())}%"
 
 
-def _name(name: str, catalog: Catalog) -> str:
-    """A name as it was given, but an id with its label."""
+def _id(catalog: Catalog, code: int) -> int | str:
+    return str(catalog.ids[code]) if catalog.numbers is None else int(catalog.numbers[code])
+
+
+def _label(catalog: Catalog, code: int) -> str:
+    return str(_id(catalog, code) if catalog.labels is None else catalog.labels[code])
+
+
+def _shown(catalog: Catalog, code: int) -> str:
+    name, label = str(_id(catalog, code)), _label(catalog, code)
+    return f"{label} ({name})" if label != name else f"item {name}" if catalog.numbers is not None else name
+
+
+def _given(name: str, catalog: Catalog) -> str:
     labels = [] if catalog.labels is None else catalog.labels.filter(catalog.ids.cast(str) == name).to_list()
     if labels and labels[0] != name:
         return f"{labels[0]} ({name})"

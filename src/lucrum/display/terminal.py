@@ -1,100 +1,189 @@
-"""The plain-text table. Numbers come first and names last, so that no name needs padding or cutting."""
+"""The plain-text table of any answer. No name is ever cut: on a terminal, long ones wrap."""
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import BinaryIO
 
 import numpy as np
 import polars as pl
 
-from lucrum.core.arrays import ItemsetArrays
-from lucrum.core.dataset import Dataset, amount
-from lucrum.core.result import Result
-from lucrum.core.text import counted, number
+from lucrum.core.answer import Answer
+from lucrum.core.flat_table import Column, FlatTable
+from lucrum.core.text import counted
 from lucrum.io.writers import names
-from lucrum.io.writers.columns import in_chunks, joined, measures, part_of
+from lucrum.io.writers.columns import amounts, join_lists, map_chunks
 
 TERMINAL_ROWS = 100
 GAP = "  "
 
+_NARROWEST, _WIDEST = 20, 200  # for a column of names that wraps
 _BREAK = "\x1f"  # where a line may wrap; names cannot hold it, as they are escaped
+_DOUBLE_WIDTH = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Emoji_Presentation}\u3000-\u303f\u30fc\uff01-\uff60]"
+_PLAIN_FLOATS = 1e12  # larger ones get an exponent
 
 
-def write_table(result: Result, stream: BinaryIO) -> None:
+def write_table(answer: Answer, stream: BinaryIO) -> None:
     """Write every row, but to a terminal only the first ones unless `top` says how many are wanted."""
-    limit, width = len(result.found.supports), None
+    limit, width = len(answer.table), None
     if stream.isatty():
-        limit, width = result.query.top or TERMINAL_ROWS, os.get_terminal_size(stream.fileno()).columns or None
-    for text in table_text(result, limit, width, advice=": add --top N, or -o FILE for all of them"):
+        limit, width = limit if answer.query.top else TERMINAL_ROWS, os.get_terminal_size(stream.fileno()).columns
+    for text in table_text(answer, limit, width or None, advice=": add --top N, or -o FILE for all of them"):
         stream.write(text.encode())
 
 
-def table_text(result: Result, limit: int, width: int | None = None, advice: str = "") -> Iterator[str]:
-    """The header, the first `limit` rows wrapped between items to `width`, and a count of the rows left out."""
-    found, dataset = part_of(result.found, 0, limit), result.dataset
-    places = share_places(found, dataset)
-    widths = _widths(found, dataset, places)
-    header = "".join(title.rjust(size) + GAP for title, size in widths.items())
-    shown = names.shown(dataset.catalog)
-
-    def lines(chunk: ItemsetArrays) -> str:
-        cells = [
-            _grouped(pl.col("utility"), widths["utility"], dataset.decimals),
-            _grouped(pl.col("support"), widths["support"], 0),
-            _grouped(pl.col("length"), widths["length"], 0),
-            _percent(pl.col("share"), places).str.pad_start(widths["share"]),
-            _wrapped(chunk, shown, len(header), width) if width else joined(chunk, shown, names.PLUS),
-        ]
-        rows = measures(chunk, dataset).select(pl.concat_str(cells, separator=GAP))
-        return rows.write_csv(include_header=False, quote_style="never")
-
-    yield header + "items\n"
-    if len(found.supports):
-        yield from in_chunks(found, lines)
-    if left_out := len(result.found.supports) - len(found.supports):
-        yield f"... and {counted(left_out, 'more itemset')}{advice}\n"
+def table_text(answer: Answer, limit: int, width: int | None = None, advice: str = "") -> Iterator[str]:
+    """The header, the first `limit` rows wrapped to `width`, and a count of the rows left out."""
+    table = answer.table.head(limit)
+    layout = _Layout(table, _headings(answer), plain_names=answer.headings is not None)
+    if width:
+        layout.fit(width)
+    yield layout.header()
+    if len(table):
+        yield from map_chunks(layout.lines, [table])
+    if left_out := len(answer.table) - len(table):
+        yield f"... and {counted(left_out, f'more {answer.noun}')}{advice}\n"
 
 
-def share_places(found: ItemsetArrays, dataset: Dataset) -> int:
+def percent_places(fractions: Column) -> int:
     """The decimal places that give the largest percentage three digits."""
-    largest = max(map(abs, _extremes(found)))
-    return max(1, 2 - math.floor(math.log10(100 * largest / dataset.gains))) if largest and dataset.gains else 1
+    largest = float(np.fmax.reduce(np.abs(fractions.values), initial=0))
+    return max(1, 2 - math.floor(math.log10(100 * largest))) if largest else 1
 
 
-def _extremes(found: ItemsetArrays) -> list[int]:
-    return found.utilities[[0, -1]].tolist() if len(found.utilities) else [0]
+def _headings(answer: Answer) -> Mapping[str, str]:
+    """The group, then the verb's choice. By default the names come last, where they need no padding."""
+    empty = answer.table.head(0)
+    shown = [name for name in empty.columns if empty[name].kind != "label" and name != "log10_lift"]
+    default = {name: name for name in sorted(shown, key=lambda name: empty[name].kind == "id")}
+    chosen = {name: title for name, title in (answer.headings or default).items() if name in empty}
+    return {"group": "group", **chosen} if "group" in empty else chosen
 
 
-def _widths(found: ItemsetArrays, dataset: Dataset, places: int) -> dict[str, int]:
-    widest = {
-        "utility": [number(amount(units, dataset.decimals)) for units in _extremes(found)],
-        "support": [f"{found.supports.max(initial=0):,}"],
-        "length": [f"{np.diff(found.offsets).max(initial=0):,}"],
-        "share": [f"{units / dataset.gains:.{places}%}" for units in _extremes(found) if dataset.gains],
-    }
-    return {title: max(map(len, [title, *cells])) for title, cells in widest.items()}
+class _Layout:
+    """How wide each column is. Names are aligned to the left, and numbers to the right."""
+
+    def __init__(self, table: FlatTable, headings: Mapping[str, str], plain_names: bool) -> None:
+        self._table, self._headings, self._wraps = table, headings, False
+        spelled = (names.short if plain_names else names.shown)(table.catalog)
+        self._names = {"id": spelled, "label": spelled}
+        if table.group_names is not None:
+            self._names["group"] = names.escaped(table.group_names).fill_null("")
+        empty = table.head(0)
+        self._texts = [name for name in headings if empty[name].kind in self._names or empty[name].offsets]
+        self._places = {name: _places(table, name) for name in headings}
+        self._last = list(headings)[-1]
+        self._widths = {name: self._measure(name) for name in headings if name not in self._texts or name != self._last}
+
+    def fit(self, width: int) -> None:
+        """Narrow the widest columns of names until the lines fit, as far as that can be done."""
+        widths, self._wraps = self._widths, True
+        widths[self._last] = self._measure(self._last)
+        least = {name: max(min(widths[name], _NARROWEST), len(self._headings[name])) for name in self._texts}
+        widths |= {name: min(widths[name], _WIDEST) for name in self._texts}
+        for _ in range(sum(widths.values()) + len(GAP) * (len(widths) - 1) - width):
+            if wide := [name for name in self._texts if widths[name] > least[name]]:
+                widths[max(wide, key=widths.__getitem__)] -= 1
+
+    def header(self) -> str:
+        cells = [
+            (title.ljust if name in self._texts else title.rjust)(self._widths.get(name, 0))
+            for name, title in self._headings.items()
+        ]
+        return GAP.join(cells).rstrip() + "\n"
+
+    def lines(self, chunk: FlatTable) -> str:
+        cells = pl.DataFrame(
+            {name: self._cells(chunk, name, _BREAK if self._wraps else " ") for name in self._headings}
+        )
+        if self._wraps:
+            cells = self._wrapped(cells)
+        padded = pl.concat_str(map(self._padded, self._headings), separator=GAP)
+        line = padded.str.strip_chars_end(" ") if self._wraps else padded
+        return cells.select(line).write_csv(include_header=False, quote_style="never")
+
+    def _cells(self, chunk: FlatTable, name: str, space: str = " ") -> pl.Series:
+        column = chunk[name]
+        if column.kind in self._names:
+            texts = self._names[column.kind].gather(column.values)
+        else:
+            texts = _numbers(column, chunk.decimals, self._places[name])
+        return join_lists(texts, column.offsets, names.PLUS[:-1] + space, names.THEN[:-1] + space)
+
+    def _measure(self, name: str) -> int:
+        def widest(chunk: FlatTable) -> int:
+            if name not in self._texts and len(chunk):  # the longest number is the least or the greatest
+                column = chunk[name]
+                extremes = np.array([np.fmin.reduce(column.values), np.fmax.reduce(column.values)])
+                cells = _numbers(column._replace(values=extremes), chunk.decimals, self._places[name])
+                if np.abs(extremes).max() < _PLAIN_FLOATS or extremes.dtype.kind != "f":
+                    return max(map(len, cells))
+            return int(self._cells(chunk, name).to_frame().select(_width(pl.first()).max()).item() or 0)
+
+        return max(len(self._headings[name]), *map_chunks(widest, [self._table]))
+
+    def _padded(self, name: str) -> pl.Expr:
+        cell = pl.col(name)
+        if name not in self._texts:
+            return cell.str.pad_start(self._widths[name])
+        if name == self._last:
+            return cell
+        return cell.str.pad_end((self._widths[name] + cell.str.len_chars() - _width(cell)).clip(0))
+
+    def _wrapped(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """A row for each line. A cell breaks between items if it can, or else between words, or else anywhere."""
+
+        def lines(name: str) -> pl.Expr:
+            if name not in self._texts:
+                return pl.concat_list(name)
+            some = f".{{1,{self._widths[name]}}}"
+            pieces = pl.col(name).str.extract_all(f"{some}({_BREAK}|$)|{some} |{some}")
+            return pieces.list.eval(pl.element().str.replace_all(_BREAK, " ").str.strip_chars_end(" "))
+
+        cells = cells.select(map(lines, self._headings))
+        numbered = cells.with_columns(pl.int_ranges(pl.max_horizontal(pl.all().list.len(), 1)).alias("#")).explode("#")
+        return numbered.select(pl.exclude("#").list.get("#", null_on_oob=True).fill_null(""))
 
 
-def _grouped(values: pl.Expr, width: int, decimals: int) -> pl.Expr:
-    """Numbers right-aligned in `width`, with thousands separators."""
-    tail = decimals + 1 if decimals else 0
-    commas = (width - tail - 1) // 4
-    padded = values.cast(pl.String).str.pad_start(width - commas)
-    if not commas:
-        return padded
-    # Commas go at fixed places, and those with no digit before them are then taken out again.
-    cuts = [width - commas - tail - 3 * group for group in range(commas, 0, -1)]
+def _width(text: pl.Expr) -> pl.Expr:
+    """How many cells of a terminal a text takes."""
+    return (
+        text.str.len_chars().cast(pl.Int64) + text.str.count_matches(_DOUBLE_WIDTH) - text.str.count_matches(r"\p{Mn}")
+    )
+
+
+def _places(table: FlatTable, name: str) -> int:
+    """How many decimal places a column of numbers is shown with."""
+    empty = table.head(0)[name]
+    if empty.kind == "fraction":
+        return min(map_chunks(lambda chunk: percent_places(chunk[name]), [table.head(2**20)]))
+    return table.decimals if empty.kind == "amount" else 2 * (empty.values.dtype.kind == "f")
+
+
+def _numbers(column: Column, decimals: int, places: int) -> pl.Series:
+    """Numbers with thousands separators. A null is empty."""
+    values = pl.Series(column.values * 100 if column.kind == "fraction" else column.values, nan_to_null=True)
+    if column.kind == "amount":
+        return _grouped(amounts(column.values, decimals).cast(pl.String), places)
+    if not values.dtype.is_float():
+        return _grouped(values.cast(pl.String), 0)
+    texts = _grouped(values.cast(pl.Decimal(38, places), strict=False).cast(pl.String), places)
+    if len(huge := (values.abs() >= _PLAIN_FLOATS).arg_true()):
+        texts.scatter(huge, [f"{value:.2e}" for value in values.gather(huge)])
+    return (texts + "%" if column.kind == "fraction" else texts).fill_null("")
+
+
+def _grouped(texts: pl.Series, places: int) -> pl.Series:
+    """Commas go at fixed places of the padded text, and those with no digit before them are then taken out again."""
+    longest, tail = int(texts.str.len_bytes().max() or 0), places + 1 if places else 0  # type: ignore[arg-type]
+    cuts = range((longest - tail - 1) % 3 + 1, longest - tail, 3)
+    if not cuts:
+        return texts
+    padded = pl.first().str.pad_start(longest)
     groups = [padded.str.head(cuts[0]), *(padded.str.slice(cut, 3) for cut in cuts[:-1]), padded.str.slice(cuts[-1])]
-    return pl.concat_str(groups, separator=",").str.replace_many(["-,", " ,"], [" -", "  "])
+    grouped = pl.concat_str(groups, separator=",").str.strip_chars_start(" ,").str.replace("-,", "-", literal=True)
+    return texts.to_frame().select(grouped).to_series()
 
 
-def _percent(shares: pl.Expr, places: int) -> pl.Expr:
-    return ((shares * 100).cast(pl.Decimal(38, places)).cast(pl.String) + "%").fill_null("")
-
-
-def _wrapped(found: ItemsetArrays, shown: pl.Series, indent: int, width: int) -> pl.Series:
-    room = min(max(width - indent, 20), 200)
-    text = joined(found, shown, " +" + _BREAK)
-    lines = text.str.extract_all(f"(.{{1,{room}}}|[^{_BREAK}]+)({_BREAK}|$)").list.join("\n" + " " * indent)
-    return lines.str.replace_all(_BREAK + "\n", "\n").str.replace_all(_BREAK, " ")
+def share_places(found, dataset) -> int:  # type: ignore[no-untyped-def]
+    return percent_places(Column(found.utilities / (dataset.gains or np.nan)))

@@ -1,17 +1,26 @@
-"""Writing lines as SPMF does: itemsets (`2 4 #UTIL: 30`) and transactions (`2 4:30:18 12`)."""
+"""Writing lines as SPMF does: patterns and transactions. Integer ids need no Polars.
 
-from collections.abc import Callable
-from typing import BinaryIO, NamedTuple
+itemset      2 4 #UTIL: 30
+sequence     1 4 -1 3 -1 #UTIL: 37
+rule         1 4 ==> 3 #UTIL: 37 #SUP: 2 #CONF: 0.5
+transaction  2 4:30:18 12
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from lucrum.core.arrays import Codes, Int64s, ItemsetArrays, Rows, Uint8s, cut_evenly, offsets_of
-from lucrum.core.result import Result
+from lucrum.core.flat_table import FlatTable
 from lucrum.core.threads import all_cores, stream
+from lucrum.io.spmf.tags import tagged
 from lucrum.jit.decorators import helper, inlined, kernel
 from lucrum.jit.intrinsics import lowest_bit, raw
 from lucrum.jit.words import NOUGHT, WORD, load_word, store_word
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _CHUNK_BYTES = 2**21  # at its longest; a chunk is then still in the processor's cache when it is written
 _NUMBER_BYTES = 22  # a sign, 19 digits, a point and a blank
@@ -27,31 +36,60 @@ class EncodedIds(NamedTuple):
     text: Uint8s
 
 
-def one_line(names: pl.Series) -> pl.Series:
+def one_line(names: "pl.Series") -> "pl.Series":
     """The names with a space for each line break, or other character that a terminal would act on."""
     return names.str.replace_all(r"[\p{Cc}\u2028\u2029]", " ")
 
 
-def spell(ids: pl.Series) -> EncodedIds:
+def spell(ids: "pl.Series | Int64s") -> EncodedIds:
     """How each id is written."""
-    if ids.dtype == pl.String:
+    if not isinstance(ids, np.ndarray) and not ids.dtype.is_integer():
         words = one_line(ids) + " "
         text = np.frombuffer(bytearray(words.str.join().item().encode() + bytes(WORD)), np.uint8)
         return EncodedIds(offsets_of(words.str.len_bytes().to_numpy()), text)
     spelling = EncodedIds(np.empty(len(ids) + 1, np.int64), np.empty(len(ids) * _NUMBER_BYTES + WORD, np.uint8))
-    _spell_numbers(ids.to_numpy(writable=True), spelling)
+    _spell_numbers(np.array(ids, np.int64), spelling)
     return spelling
 
 
-def write_itemsets(result: Result, target: BinaryIO) -> None:
-    """Write a line for each itemset."""
-    found, spelling, decimals = result.found, spell(result.dataset.catalog.ids), result.dataset.decimals
-    longest = int(np.diff(spelling.starts).max(initial=0))
+def write_patterns(tables: Iterable[FlatTable], target: BinaryIO) -> None:
+    """Write a line for each row: its ids and its utility, and any further measures as tags."""
+    for table in tables:
+        for rows, lines in _pattern_lines(table):
+            target.write(tagged(lines, table, rows))
 
-    def put(run: range, out: Uint8s) -> int:
-        return _put_itemsets(found, run.start, run.stop, spelling, decimals, out)
 
-    _write_lines(put, found.offsets, longest, len(_UTIL) + _NUMBER_BYTES, target)
+def _pattern_lines(table: FlatTable) -> Iterator[tuple[range, memoryview]]:
+    spelling = spell(table.catalog.ids if table.catalog.numbers is None else table.catalog.numbers)
+    if "items" in table:
+        offsets, codes = table["items"].row_offsets, table["items"].values
+    else:
+        offsets, codes, mark = _marked(table)
+        end = spelling.starts[-1]
+        text = np.append(spelling.text[:end], np.frombuffer(mark + bytes(WORD), np.uint8))
+        spelling = EncodedIds(np.append(spelling.starts, end + len(mark)), text)
+    utilities = table["utility"].values if "utility" in table else np.zeros(len(table), np.int64)
+    found = ItemsetArrays(offsets, codes, utilities, utilities)
+
+    def put(rows: range, out: Uint8s) -> int:
+        return _put_itemsets(found, rows.start, rows.stop, spelling, table.decimals, out)
+
+    return _lines(put, offsets, int(np.diff(spelling.starts).max(initial=0)), len(_UTIL) + _NUMBER_BYTES)
+
+
+def _marked(table: FlatTable) -> tuple[Int64s, Codes, bytes]:
+    """Sequences or rules as flat lists, in which the code after the catalog's last stands for the mark given."""
+    mark = len(table.catalog)
+    if "events" in table:
+        events = table["events"]
+        codes = np.insert(events.values.astype(np.uint32), events.offsets[1][1:], mark)
+        return events.row_offsets + events.offsets[0], codes, b"-1 "
+    if "antecedent" not in table:
+        return np.zeros(len(table) + 1, np.int64), np.empty(0, np.uint32), b""
+    given, offered = table["antecedent"], table["consequent"].values
+    endings = np.column_stack([np.full(len(table), mark), offered]).ravel()
+    codes = np.insert(given.values.astype(np.uint32), given.row_offsets[1:].repeat(2), endings)
+    return given.row_offsets + 2 * np.arange(len(table) + 1), codes, b"==> "
 
 
 def write_rows(rows: Rows, spelling: EncodedIds, target: BinaryIO) -> None:
@@ -63,24 +101,24 @@ def write_rows(rows: Rows, spelling: EncodedIds, target: BinaryIO) -> None:
         order = np.argsort(np.repeat(np.arange(len(run)) << 32, np.diff(offsets)) + items)
         return _put_rows(Rows(offsets - offsets[0], items[order], utilities[order]), spelling, out)
 
-    _write_lines(put, rows.offsets, 2 * _NUMBER_BYTES, _NUMBER_BYTES, target)
+    for _, lines in _lines(put, rows.offsets, 2 * _NUMBER_BYTES, _NUMBER_BYTES):
+        target.write(lines)
 
 
-def _write_lines(
-    put: Callable[[range, Uint8s], int], offsets: Int64s, item_bytes: int, line_bytes: int, target: BinaryIO
-) -> None:
-    """Have `put` fill chunks on all cores while this thread writes. An item and a line take at most so many bytes."""
+def _lines(
+    put: Callable[[range, Uint8s], int], offsets: Int64s, item_bytes: int, line_bytes: int
+) -> Iterator[tuple[range, memoryview]]:
+    """Chunks of rows and their text, which `put` fills on all cores. An item and a line take at most so many bytes."""
 
-    def room(run: range) -> int:
-        return int(offsets[run.stop] - offsets[run.start]) * item_bytes + len(run) * line_bytes + WORD
+    def room(rows: range) -> int:
+        return int(offsets[rows.stop] - offsets[rows.start]) * item_bytes + len(rows) * line_bytes + WORD
 
-    def fill(run: range) -> memoryview:
-        out = np.empty(room(run), np.uint8)
-        return out[: put(run, out)].data
+    def fill(rows: range) -> tuple[range, memoryview]:
+        out = np.empty(room(rows), np.uint8)
+        return rows, out[: put(rows, out)].data
 
     lines = range(len(offsets) - 1)
-    for chunk in stream(fill, cut_evenly(offsets, min(room(lines) // _CHUNK_BYTES, len(lines)) + 1), all_cores()):
-        target.write(chunk)
+    return stream(fill, cut_evenly(offsets, min(room(lines) // _CHUNK_BYTES, len(lines)) + 1), all_cores())
 
 
 @kernel

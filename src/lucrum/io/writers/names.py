@@ -5,10 +5,11 @@ from collections.abc import Callable
 
 import polars as pl
 
-from lucrum.core.dataset import Catalog
+from lucrum.core.catalog import Catalog
 from lucrum.core.text import UNPRINTABLE, printable
 
 PLUS = " + "
+THEN = " \N{RIGHTWARDS ARROW} "  # between the events of a sequence
 
 _UNPRINTABLE = UNPRINTABLE.replace(r"\ud800-\udfff", "")  # Polars holds no surrogates, and its patterns refuse them
 
@@ -17,7 +18,7 @@ def delimited(names: pl.Series) -> pl.Series:
     """Names to join with `PLUS`. One that could be taken for two is put in quotes."""
     name = pl.first().cast(pl.String)
     quoted = '"' + name.str.replace_all('"', '""', literal=True) + '"'
-    ambiguous = name.str.contains(r'(^| )\+( |$)|^"')
+    ambiguous = name.str.contains(r'(^| )[+\u2192]( |$)|^"')
     return names.to_frame().select(pl.when(ambiguous).then(quoted).otherwise(name)).to_series()
 
 
@@ -29,7 +30,12 @@ def shown(catalog: Catalog) -> pl.Series:
     if catalog.labels is not None:
         labels = delimited(catalog.labels)
         names = names.zip_with(labels == names, labels + " (" + names + ")")
-    return _escape(names, _UNPRINTABLE, printable)
+    return escaped(names)
+
+
+def escaped(names: pl.Series) -> pl.Series:
+    """Text with nothing that a terminal would obey."""
+    return _escape(names.cast(pl.String), _UNPRINTABLE, printable)
 
 
 def short(catalog: Catalog) -> pl.Series:
@@ -41,9 +47,10 @@ def short(catalog: Catalog) -> pl.Series:
 
 def as_json(names: pl.Series) -> pl.Series:
     """JSON numbers or strings, escaped further than JSON demands so that they are safe in a terminal too."""
-    if names.dtype.is_integer():
-        return names.cast(pl.String)
-    return '"' + _escape(names, rf'["\\]|{_UNPRINTABLE}', lambda character: json.dumps(character)[1:-1]) + '"'
+    texts = names.cast(pl.String)
+    if names.dtype.is_numeric() or names.dtype == pl.Boolean:
+        return texts
+    return '"' + _escape(texts, rf'["\\]|{_UNPRINTABLE}', lambda character: json.dumps(character)[1:-1]) + '"'
 
 
 def _escape(names: pl.Series, pattern: str, spell: Callable[[str], str]) -> pl.Series:

@@ -1,39 +1,68 @@
-"""Files with a record for each itemset: CSV, JSON Lines and Parquet."""
+"""Files with a record for each row of any table: CSV, TSV, JSON Lines and Parquet."""
 
+from collections.abc import Iterable
 from typing import BinaryIO
 
 import polars as pl
 
-from lucrum.core.arrays import ItemsetArrays
-from lucrum.core.result import Result
-from lucrum.io.writers.columns import in_chunks, itemset_frame, part_of, text_frames
-from lucrum.io.writers.names import as_json
+from lucrum.core.flat_table import Column, FlatTable
+from lucrum.io.writers.columns import Names, chunk_frame, flat_values, join_lists, map_chunks, names_of, peek
+from lucrum.io.writers.names import as_json, escaped
 from lucrum.io.writers.sinks import csv_bytes, write_frames
 
 
-def write_csv(result: Result, stream: BinaryIO) -> None:
-    """Lists are JSON arrays. A spreadsheet takes no cell that starts with a bracket for a formula or a number."""
-    frame = text_frames(result.dataset, as_json, ", ", "[{}]")
-    stream.write(frame(part_of(result.found, 0, 0)).write_csv().encode())
-    for text in in_chunks(result.found, lambda chunk: csv_bytes(frame(chunk), float_scientific=False)):
-        stream.write(text)
+def write_csv(tables: Iterable[FlatTable], stream: BinaryIO, separator: str = ",") -> None:
+    """Lists are JSON arrays. A spreadsheet takes no cell that starts with a bracket for a formula or a number.
+
+    Any other name that a spreadsheet would run gets a space before it, which lucrum drops on reading.
+    """
+
+    def defused(names: pl.Series) -> pl.Series:
+        if names.dtype != pl.String:
+            return names
+        return (escaped(names) if stream.isatty() else names).str.replace(r"^[=+\-@\t\r]", " $0")
+
+    def cells(column: Column) -> pl.Series:
+        if column.offsets:
+            return _json(column, first.decimals, in_lists, ", ")
+        return flat_values(column, first.decimals, alone)
+
+    def lines(chunk: FlatTable) -> bytes:
+        frame = pl.DataFrame({name: cells(chunk[name]) for name in chunk.columns})
+        return csv_bytes(frame, separator=separator, float_scientific=False)
+
+    first, tables = peek(tables)
+    in_lists, alone = names_of(first, as_json), names_of(first, defused)
+    stream.write(f"{separator.join(first.columns)}\n".encode())
+    stream.writelines(map_chunks(lines, tables))
 
 
-def write_jsonl(result: Result, stream: BinaryIO) -> None:
+def write_tsv(tables: Iterable[FlatTable], stream: BinaryIO) -> None:
+    """As `write_csv`, with tabs."""
+    write_csv(tables, stream, "\t")
+
+
+def write_jsonl(tables: Iterable[FlatTable], stream: BinaryIO) -> None:
     """Lines are put together here because Polars writes a Decimal as a JSON string."""
-    frame = text_frames(result.dataset, as_json, ",", "[{}]")
 
-    def lines(chunk: ItemsetArrays) -> bytes:
-        cells = frame(chunk).cast(pl.String).fill_null("null")
-        fields = [part for name in cells.columns for part in (pl.lit(f',"{name}":'), pl.col(name))]
-        return csv_bytes(
-            cells.select(pl.concat_str(pl.lit('{"items":'), *fields[1:], pl.lit("}"))), quote_style="never"
-        )
+    def lines(chunk: FlatTable) -> bytes:
+        frame = pl.DataFrame({name: _json(chunk[name], chunk.decimals, names, ",") for name in chunk.columns})
+        template = "{{" + ",".join(f'"{name}":{{}}' for name in chunk.columns) + "}}"
+        return csv_bytes(frame.select(pl.format(template, *frame.columns)), quote_style="never")
 
-    for text in in_chunks(result.found, lines):
-        stream.write(text)
+    first, tables = peek(tables)
+    names = names_of(first, as_json)
+    stream.writelines(map_chunks(lines, tables))
 
 
-def write_parquet(result: Result, stream: BinaryIO) -> None:
-    """The columns of `Itemsets.to_polars`, with their types."""
-    write_frames(in_chunks(result.found, lambda chunk: itemset_frame(chunk, result.dataset)), stream)
+def write_parquet(tables: Iterable[FlatTable], stream: BinaryIO) -> None:
+    """Amounts are Int64, or Decimal where there are decimal places."""
+    write_frames(map_chunks(chunk_frame, tables), stream)
+
+
+def _json(column: Column, decimals: int, names: Names, comma: str) -> pl.Series:
+    """Each cell as JSON text. JSON has no infinity, so that is null."""
+    values = flat_values(column, decimals, names)
+    if values.dtype.is_float():
+        values = values.set(values.is_infinite(), None)
+    return join_lists(values.cast(pl.String).fill_null("null"), column.offsets, comma, comma, template="[{}]")

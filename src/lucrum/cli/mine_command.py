@@ -1,0 +1,84 @@
+"""`lucrum mine`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import lucrum
+from lucrum.cli import options as shared
+from lucrum.cli.messages import show
+from lucrum.cli.options import Flag
+from lucrum.cli.verbs import verb_command
+from lucrum.core.text import counted
+from lucrum.errors import Message, Option, Part, QueryError
+
+if TYPE_CHECKING:
+    from lucrum.api.running import LazyData
+
+DEFAULT_TOP = 20
+_BOUNDS = {"min_utility", "min_share", "min_support", "top"}
+
+
+def _mine(data: "LazyData", count: bool = False, **query: Any) -> tuple["lucrum.Result[Any] | None", Sequence[Part]]:
+    if count:
+        return _count(data, query)
+    if _BOUNDS & query.keys():
+        return lucrum.mine(data, **query), ()
+    found = lucrum.mine(data, top=DEFAULT_TOP, **query)
+    remark = Message(f"with no threshold given, the top {DEFAULT_TOP} are shown (see ", Option("top"), ")")
+    return found, [remark] if found else []
+
+
+def _count(data: "LazyData", query: dict[str, Any]) -> tuple["lucrum.Counts | None", Sequence[Part]]:
+    from lucrum.display.sentences import population, reading_notes
+
+    total = lucrum.count(data, **query)
+    if not isinstance(total, int):
+        return total, ()
+    show(str(total))
+    return None, [
+        f"counted {counted(total, 'itemset')} in {population(data.dataset)}",
+        *reading_notes(data.dataset.origin),
+    ]
+
+
+def _run(**options: Any) -> None:
+    is_written = options.get("output", "-") != "-" or "format" in options
+    if "count" in options and is_written and not {"by", "period"} & options.keys():
+        raise QueryError(
+            Option("count"), " prints one number, so it takes no ", Option("output"), " or ", Option("format")
+        )
+    _VERB.run(**options)
+
+
+_VERB = verb_command(
+    "mine",
+    "find the itemsets that earn the most",
+    (
+        Flag("top", "N", f"the N best ({DEFAULT_TOP} with no threshold or support)"),
+        shared.MIN_UTILITY,
+        shared.MIN_SHARE,
+        shared.LENGTH,
+        shared.MIN_LENGTH,
+        shared.MAX_LENGTH,
+        shared.MIN_SUPPORT,
+        shared.INCLUDE,
+        shared.EXCLUDE,
+        Flag("closed", "", "no superset has the same support"),
+        Flag("maximal", "", "no superset meets the query"),
+    ),
+    (
+        "lucrum mine sales.csv --length 3 --top 20 --exclude POSTAGE",
+        "lucrum mine sales.csv --utility Profit --include Copiers -o report.html",
+        "lucrum mine data.txt --min-length 6 --min-share 0.4% -o long.parquet",
+        "lucrum mine data.txt --min-utility 1989000 --count",
+    ),
+    call=_mine,
+    output=[Flag("count", "", "print only how many itemsets there are")],
+    running=(
+        Flag("algorithm", "NAME", "auto, huikm, inter-transaction or hybrid"),
+        Flag("partition_size", "N", "rows in each partition of inter-transaction"),
+        Flag("split_length", "N", "the longest itemsets that hybrid leaves to huikm"),
+        shared.MAX_ITEMSETS,
+    ),
+)
+MINE = _VERB._replace(run=_run)
