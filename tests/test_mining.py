@@ -14,7 +14,7 @@ from oracle.itemsets import brute_force
 from random_cases import ALGORITHMS, mined, random_rows
 
 import lucrum
-from lucrum.api import mining
+from lucrum.api import running
 from lucrum.display import progress
 from lucrum.search import auto as choosing
 from lucrum.search.families.collectors import Limit
@@ -83,7 +83,7 @@ def test_large_families_are_counted_exactly():
 
 @every_algorithm
 def test_too_many_itemsets_are_refused(algorithm):
-    with pytest.raises(lucrum.LimitError, match=r"20,000,000 itemsets.*`top`.*`max_itemsets`"):
+    with pytest.raises(lucrum.LimitError, match=r"20,000,000 itemsets.*`top=100`.*`max_itemsets`"):
         lucrum.mine(BIG_BASKET, min_utility=1, algorithm=algorithm)
     with pytest.raises(lucrum.LimitError, match="too many to count"):
         lucrum.count(BIG_BASKET, min_utility=1, algorithm=algorithm)
@@ -194,8 +194,8 @@ def test_ctrl_c_ends_a_search_and_its_threads(monkeypatch, algorithm, rows):
 
         return real_scheduler(threads, interrupt_once)
 
-    real_scheduler = mining.Scheduler
-    monkeypatch.setattr(mining, "Scheduler", scheduler)
+    real_scheduler = running.Scheduler
+    monkeypatch.setattr(running, "Scheduler", scheduler)
     with pytest.raises(KeyboardInterrupt):
         lucrum.mine(dense_rows(rows, 400), top=1, length=40, algorithm=algorithm)
     workers = [thread for thread in threading.enumerate() if thread.name == "lucrum"]

@@ -8,6 +8,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
+from lucrum.core.amounts import without_noise
 from lucrum.core.query import Query
 from lucrum.errors import Message, Option, QueryError
 
@@ -72,7 +73,9 @@ def make_query(
 ) -> AnyQuery:
     """Check the options that verbs share, alone and against each other. The other fields are taken as they are."""
     if min_utility is not None and min_share is not None:
-        raise QueryError(Option("min_utility"), " and ", Option("min_share"), " both set the threshold; give one")
+        raise QueryError(
+            Option("min_utility"), " and ", Option("min_share"), " both set the threshold; give one of them"
+        )
     bounds = Option("min_length"), Option("max_length")
     if length is not None and (min_length is not None or max_length is not None):
         raise QueryError(Option("length"), " already sets ", Message.joined(" and ", bounds), "; give it or them")
@@ -120,9 +123,7 @@ def exact(option: str, value: object) -> Decimal:
         number = Decimal("NaN")
     if not number.is_finite() or abs(number.adjusted()) > 1000:
         raise QueryError(Option(option), f" must be a plain number such as 1500 or 0.25, not {value!r}")
-    if isinstance(value, float) and not value.is_integer() and len(number.as_tuple().digits) >= 15:
-        return Decimal(f"{value:.12g}")  # float noise, as in the data: 0.1 + 0.2 is 0.3
-    return number
+    return without_noise(value) if isinstance(value, float) else number
 
 
 def fraction(option: str, value: Number | None) -> Decimal | None:

@@ -16,6 +16,7 @@ from lucrum.core.arrays import Ints
 from lucrum.core.dataset import Dataset
 from lucrum.core.extras import require_extra
 from lucrum.core.flat_table import FlatTable, stack_groups
+from lucrum.core.machine import refuse_after_fork
 from lucrum.core.threads import all_cores, stream
 from lucrum.display.progress import progress_bar
 from lucrum.errors import LimitError, Option, Part
@@ -44,17 +45,29 @@ class LazyData:
 
 
 class Job:
-    """One call of a verb. Making it checks these options, and then reads the data if it is a source."""
+    """One call of a verb. Making it checks these options, and then reads the data if it is a source.
+
+    A file of sequences is refused, unless the verb is about `sequences`.
+    """
 
     def __init__(
-        self, data: object, threads: int | None, client: Any, progress: bool | None, max_itemsets: int | None = None
+        self,
+        data: object,
+        threads: int | None,
+        client: Any,
+        progress: bool | None,
+        max_itemsets: int | None = None,
+        *,
+        sequences: bool = False,
     ) -> None:
+        refuse_after_fork()
         self.threads = min(positive("threads", threads) or all_cores(), MAX_THREADS)
         most = positive("max_itemsets", max_itemsets) or DEFAULT_LIMIT.itemsets
         # A lower `max_itemsets` must not let long itemsets take more memory than the default does.
         self.limit = Limit(most, DEFAULT_LIMIT.items * max(most, DEFAULT_LIMIT.itemsets) // DEFAULT_LIMIT.itemsets)
         self._client, self._progress = client, None if progress is None else switch("progress", progress)
-        self.dataset = (data if isinstance(data, Transactions | LazyData) else read(data, client=client)).dataset
+        dataset = (data if isinstance(data, Transactions | LazyData) else read(data, client=client)).dataset
+        self.dataset = dataset if sequences else dataset.of_transactions()
 
     def run(self, work: Work, remedy: Part, noun: str = "itemset") -> FlatTable:
         """The table that `work` gives for the data, or for each of its groups as if that were the whole.
@@ -76,7 +89,8 @@ class Job:
             )
             raise LimitError(f"{size}; ", remedy, ", or raise ", Option("max_itemsets"), " if memory allows") from None
         except MemoryError:
-            raise LimitError("there is not enough memory for this query; ", remedy) from None
+            cluster: list[Part] = [] if self._client else [", or mine on a Dask cluster with ", Option("client")]
+            raise LimitError("there is not enough memory for this query; ", remedy, *cluster) from None
 
     def client_for(self, dataset: Dataset) -> Any:
         """The client to send this data to: none for a small group."""

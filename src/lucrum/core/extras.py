@@ -6,6 +6,7 @@ from lucrum.errors import LucrumError
 
 _MODULES = {
     "cluster": ("distributed", "pandas", "pyarrow"),
+    "database": ("duckdb", "sqlalchemy", "pyarrow"),
     "excel": ("xlsxwriter",),
     "pandas": ("pandas", "pyarrow"),
     "report": ("jinja2", "plotly"),

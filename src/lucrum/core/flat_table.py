@@ -133,11 +133,12 @@ def itemset_table(found: ItemsetArrays, dataset: Dataset) -> FlatTable:
 def stack_groups(tables: Sequence[FlatTable], group_names: "pl.Series") -> FlatTable:
     """One table for each group, end to end, after a first column `group`. They have the same columns and catalog."""
     groups = Column(np.repeat(np.arange(len(tables), dtype=np.int32), list(map(len, tables))), "group")
-    columns = {name: _concatenate([table[name] for table in tables]) for name in tables[0].columns}
+    columns = {name: concatenate([table[name] for table in tables]) for name in tables[0].columns}
     return replace(tables[0], columns={"group": groups, **columns}, group_names=group_names)
 
 
-def _concatenate(columns: list[Column]) -> Column:
+def concatenate(columns: list[Column]) -> Column:
+    """Columns of one kind, end to end."""
     levels = zip(*(column.offsets for column in columns), strict=True)
     offsets = tuple(offsets_of(np.concatenate([own[1:] - own[:-1] for own in level])) for level in levels)
     return Column(np.concatenate([column.values for column in columns]), columns[0].kind, offsets)
