@@ -26,7 +26,8 @@ def as_utf8(chunks: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
         if encoding is None and chunk.isascii():  # it is UTF-8 already, and says nothing of the rest
             yield chunk
             continue
-        for text in codecs.iterdecode(chain([chunk], remaining), encoding or _encoding_of(chunk)):
+        sample = chunk + next(remaining, b"")  # the chunk may end within its first such character
+        for text in codecs.iterdecode(chain([sample], remaining), encoding or _encoding_of(sample)):
             yield text.encode()
 
 
