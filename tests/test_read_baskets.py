@@ -18,6 +18,7 @@ PADDED = pd.DataFrame([basket + [None] * (3 - len(basket)) for basket in BASKETS
 
 KEPT = {
     "plain": "tea,whole milk,bun\ntea,whole milk\ntea\n",
+    "for Excel": "sep=;\ntea;whole milk;bun\ntea;whole milk\ntea\n",
     "bars": "tea|whole milk|bun\ntea|whole milk\ntea\n",
     "quoted items": '"tea","whole milk","bun"\n"tea", "whole milk"\n"tea"\n',
     "quoted between spaces": 'tea "whole milk"  bun\ntea "whole milk"\ntea\n',
@@ -53,6 +54,7 @@ def test_text(way):
         ('"Big" mug,"Pizza 12"","tea, green"\n', [['"Big" mug', 'Pizza 12"', "tea, green"]]),
         ('"Big mug\tcup\n', [['"Big mug', "cup"]]),
         ("Alien,Alien: Covenant\nAlien\n", [["Alien", "Alien: Covenant"], ["Alien"]]),
+        ("thé,jam\nthe\u0301\n", [["thé", "jam"], ["thé"]]),
         ("1,5\n2,5\n3,6\n", [[1, 5], [2, 5], [3, 6]]),
         ("0,1,2\n1,2\n", [[0, 1, 2], [1, 2]]),
         ("Item1,Item2\nItem3,Item4\n", [["Item1", "Item2"], ["Item3", "Item4"]]),

@@ -13,7 +13,7 @@ from lucrum.io.files.sources import File, find_files, is_file_source, kind_of, n
 from lucrum.io.files.urls import is_database_url, shown
 from lucrum.io.layouts import layout_of
 from lucrum.io.options import ReadOptions
-from lucrum.io.spmf.reader import QuotedItemsError, read_spmf
+from lucrum.io.spmf.reader import NotPlainError, read_spmf
 
 _FOR_FILES = ("sheet", "table", "header")
 
@@ -72,7 +72,7 @@ def _read_files(source: Any, options: ReadOptions, client: Any) -> Dataset:
     if layout == "baskets":
         from lucrum.io.baskets import is_plain
 
-        with suppress(QuotedItemsError):
+        with suppress(NotPlainError):
             if all(is_plain(file, options) for file in files):
                 return _with_taxonomy(_read_text(files, remote, name, layout, options, client), options)
         return _with_taxonomy(_read_baskets(files, name, options), options)

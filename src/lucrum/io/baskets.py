@@ -32,6 +32,7 @@ _ITEM_HEADING = re.compile(
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+(?:[ T][\d:]+)?")
 _ID = re.compile(rf"(?i)(?:{_BASKET}[-_ ]?)?\d+|{_DATE.pattern}")
 _FLOAT = re.compile(r"(?<=\d)\.0$")  # pandas makes floats of the integers in a padded column
+_MARKUP = re.compile(r"sep=.|```\w*")  # for Excel, and around what was pasted from Markdown
 _PADDING = frozenset(["", "NA", "NaN", "nan", "None", "NULL"])
 _FLAGS = frozenset(["0", "1", "true", "false"])
 
@@ -82,7 +83,7 @@ def _texts(cells: Any) -> Iterator[str]:
 
 
 def _cut(lines: list[tuple[int, str]], separator: str, source: str, strict: bool = True) -> Cells:
-    rows = []
+    rows, lines = [], [(number, line) for number, line in lines if not _MARKUP.fullmatch(line)]
     has_colons = all(_ID.fullmatch(line.partition(":")[0]) and ":" in line for _, line in lines)  # as in "T1: tea, jam"
     for number, line in lines:
         cells = split_line(line.replace(":", separator, has_colons), separator)

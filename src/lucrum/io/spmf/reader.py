@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain
+from unicodedata import is_normalized
 
 from lucrum.core.amounts import TOO_LARGE
 from lucrum.core.arrays import Int64s
@@ -25,8 +26,8 @@ _SAMPLE_BYTES = 2**12
 _MAX_THREADS = 8  # one thread reads and collects, and can keep no more than these busy
 
 
-class QuotedItemsError(InputError):
-    """Baskets have quotes around items, which the kernel does not know of."""
+class NotPlainError(InputError):
+    """Baskets in which different bytes may be the same item. The kernel compares bytes, so `io.baskets` reads them."""
 
 
 def read_spmf(
@@ -119,8 +120,8 @@ class _Reader:
         if numbers.min(initial=0) >= 0 and not metadata.ids:
             return numbers
         text = bytes(lexicon.spelling[: lexicon.starts[len(numbers)]]).decode()
-        if not self._style.with_utilities and re.search('^"', text, re.MULTILINE):
-            raise QuotedItemsError(f"{name}: items stand in quotes")
+        if not self._style.with_utilities and (re.search('(?m)^"', text) or not is_normalized("NFC", text)):
+            raise NotPlainError(f"{name}: items stand in quotes, or have their accents apart")
         # The kernel knows only ASCII's blanks. Another, such as a no-break space, may or may not be meant to end an id.
         if blank := re.search(r"[^\S\n]" if separator == " " else r"(?m)^[^\S\n]|[^\S\n]$", text):
             item = text.split("\n")[text.count("\n", 0, blank.start())][:40]
