@@ -25,12 +25,9 @@ def tree_of(data):
 
 
 def cells_of(data):
-    dataset = data.dataset
-    ids = dataset.catalog.ids.gather(dataset.rows.items)
-    return [
-        (item, Fraction(int(units), 10**dataset.decimals))
-        for item, units in zip(ids, dataset.rows.utilities, strict=True)
-    ]
+    ids, unit = data.dataset.catalog.ids.to_list(), 10**data.dataset.decimals
+    cells = (cell for part in data.dataset.chunks() for cell in zip(*part.rows[1:], strict=True))
+    return [(ids[code], Fraction(int(units), unit)) for code, units in cells]
 
 
 def with_file(folder, parents, source=None):
@@ -100,6 +97,24 @@ def test_integer_ids_need_no_polars(tmp_path):
     program = "import lucrum, sys; lucrum.read(sys.argv[1], taxonomy=sys.argv[2]); sys.exit('polars' in sys.modules)"
     files = save(tmp_path, SPMF, "s.txt"), save(tmp_path, PARENTS, "parents.txt")
     assert subprocess.run([sys.executable, "-c", program, *files], check=False).returncode == 0
+
+
+@pytest.mark.slow
+def test_a_cluster_reads_the_same_categories(tmp_path):
+    from distributed import Client
+
+    lines = save(tmp_path, "order,item,amount,group\n1,1,40000000000000000,x\n1,2,0.25,a\n2,30,3,a\n")
+    parents = save(tmp_path, PARENTS, "parents.txt")
+    settings = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with Client(processes=False, n_workers=2, host="127.0.0.1", scheduler_kwargs=settings) as client:
+        for source, taxonomy in (save(tmp_path, SPMF, "s.txt"), parents), (lines, parents), (lines, ["group"]):
+            local, spread = (
+                lucrum.read(source, taxonomy=taxonomy),
+                lucrum.read(source, taxonomy=taxonomy, client=client),
+            )
+            assert spread.dataset.distributed is not None
+            assert (tree_of(spread), spread.dataset.gains) == (tree_of(local), local.dataset.gains)
+            assert sorted(cells_of(spread)) == sorted(cells_of(local))
 
 
 def with_columns(groups, departments, in_lines, taxonomy=("group", "department")):

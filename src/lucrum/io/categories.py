@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 import polars as pl
 
 from lucrum.errors import InputError, Message, Option
+from lucrum.io.headers import in_sql
 from lucrum.io.tables.table import Chunk
 
 _ITEM, _ROW, _SOURCE = "\0item", "\0row", "\0source"  # no column of the user's has such a name
@@ -46,7 +47,7 @@ def _links(paths: pl.DataFrame, levels: list[str], error: Callable[[int, Message
         for at, child in enumerate(ladder[:-1])
     ]
     links = pl.concat(steps).drop_nulls().unique(["child", "parent"], keep="first", maintain_order=True)
-    quoted = ['"{}"'.format(level.strip().replace('"', '""')) for level in levels]
+    quoted = [level if "||" in level else in_sql(level) for level in levels]  # an earlier remedy is SQL already
     for at, category in enumerate(named):
         is_item = paths.select(category.is_in(paths[_ITEM].implode()).fill_null(False)).to_series()
         if is_item.any():

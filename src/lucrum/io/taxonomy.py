@@ -69,9 +69,7 @@ def _recoded(dataset: Dataset, catalog: Catalog, codes: Ints, levels: int) -> Da
     total, decimals = (dataset.gains + dataset.losses) * levels, dataset.decimals
     if total > MAX_TOTAL:
         decimals = fitting_decimals(total, decimals, levels * sum(dataset.map_rows(_line_count)))
-    change = partial(_changed, codes, dataset.decimals, decimals)
-    distributed = dataset.distributed and dataset.distributed.transform(change, dataset.row_count)
-    changed = dataset.with_partition(change(dataset.partition), distributed=distributed, catalog=catalog)
+    changed = dataset.transform(partial(_changed, codes, dataset.decimals, decimals), catalog=catalog)
     if decimals == dataset.decimals:
         return changed
     gains, losses = map(sum, zip(*changed.map_rows(_totals), strict=True))

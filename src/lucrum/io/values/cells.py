@@ -61,7 +61,12 @@ def check_ids(chunk: Chunk, column: str, ids: pl.Series) -> pl.Series:
     shortened = ids.filter(ids.str.contains(_SHORTENED))
     if len(shortened):
         raise _lost_digits(chunk, (read_ids(chunk, column) == shortened[0]).arg_true()[0], column)
-    return ids.str.normalize("NFC")
+    return composed(ids)
+
+
+def composed(text: pl.Series) -> pl.Series:
+    """Text in Unicode's NFC. That is slow, and changes no character before the first combining one."""
+    return text.str.normalize("NFC") if text.str.contains(r"[^\x00-\u02ff]").any() else text
 
 
 def distinct(values: pl.Series) -> tuple[pl.Series, Ints]:

@@ -11,7 +11,7 @@ import polars as pl
 
 from lucrum.errors import InputError
 from lucrum.io.tables.table import Chunk
-from lucrum.io.values.cells import as_text, read_ids, says
+from lucrum.io.values.cells import as_text, composed, read_ids, says
 from lucrum.io.values.currencies import CURRENCY
 from lucrum.io.values.dates import LOOKS_LIKE_DATE, read_times
 from lucrum.io.values.notation import Notation, is_missing
@@ -106,7 +106,7 @@ class Columns:
             times = read_times(chunk, column, self.date_orders, self.statement.option)
             return times.dt.date() if kind == "day" else times
         if kind == "text":
-            return read_ids(chunk, column).cast(pl.String).str.normalize("NFC")
+            return composed(read_ids(chunk, column).cast(pl.String))
         cells = chunk.cells[column]
         return cells if kind == "other" or cells.dtype == pl.Boolean else _read_flags(chunk, column)
 
