@@ -106,7 +106,7 @@ def test_a_cluster_reads_the_same_categories(tmp_path):
     lines = save(tmp_path, "order,item,amount,group\n1,1,40000000000000000,x\n1,2,0.25,a\n2,30,3,a\n")
     parents = save(tmp_path, PARENTS, "parents.txt")
     settings = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with Client(processes=False, n_workers=2, host="127.0.0.1", scheduler_kwargs=settings) as client:
+    with Client(processes=False, n_workers=2, protocol="tcp", host="127.0.0.1", scheduler_kwargs=settings) as client:
         for source, taxonomy in (save(tmp_path, SPMF, "s.txt"), parents), (lines, parents), (lines, ["group"]):
             local, spread = (
                 lucrum.read(source, taxonomy=taxonomy),

@@ -18,6 +18,7 @@ from lucrum.io.files.sources import reporting
 from lucrum.io.files.urls import shown
 from lucrum.io.headers import folded, listed
 from lucrum.io.options import ReadOptions
+from lucrum.io.tables.frames import _numbered
 from lucrum.io.tables.objects import cell_column
 from lucrum.io.tables.table import Chunk, Table, first_line_of
 
@@ -47,10 +48,8 @@ def open_database(source: str | Path, options: ReadOptions) -> Table:
     title = f"{database.shown}, table {str(name)!r}"
 
     def chunks(columns: Sequence[str]) -> Iterator[Chunk]:
-        frames, first = database.frames(name, columns), 1
-        while (cells := database.guarded(lambda: next(frames, None))) is not None:
-            yield Chunk(title, cells, lambda row, first=first: f"row {first + row}")  # type: ignore[misc]
-            first += cells.height
+        # All rows are fetched first: a reader that stops at a bad row would leave the database locked.
+        return _numbered(title, database.guarded(lambda: list(database.frames(name, columns))))
 
     files = (source,) if isinstance(source, Path) else ()
     return Table(title, database.guarded(lambda: database.columns(name)), chunks, files=files)
@@ -136,7 +135,7 @@ class _DuckDB(_Database):
 
 def _relation(connection: Any, name: _Name) -> Any:
     """The file's own name is a part of the table's, as it may also be that of a schema."""
-    (file,) = connection.sql("SELECT current_database()").fetchone()
+    [(file,)] = connection.sql("SELECT current_database()").fetchall()
     return connection.sql(f"FROM {'.'.join(map(_quoted, [file, name.schema, name.table]))}")
 
 
