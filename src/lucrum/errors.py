@@ -8,6 +8,7 @@ import sys
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Self
 
 
@@ -64,6 +65,11 @@ class Message(str):
     def joined(cls, separator: str, parts: Iterable[Part]) -> Self:
         """Like `separator.join(parts)`."""
         return cls(*[each for part in parts for each in (separator, part)][1:])
+
+    def lines(self) -> list[Self]:
+        """The message cut at each part that is a line break. One inside a user's text is no such part."""
+        pieces = groupby(self.parts, lambda part: part == "\n")
+        return [type(self)(*parts) for is_break, parts in pieces if not is_break]
 
 
 def _literal(value: object) -> str:

@@ -10,6 +10,7 @@ from lucrum import __version__
 from lucrum.cli.messages import running
 from lucrum.cli.options import NEGATABLE, Command, Flag
 from lucrum.errors import QueryError
+from lucrum.io.files.urls import is_database_url, shown
 
 # In the order of the help. Only the command that runs is imported.
 COMMANDS = {
@@ -28,7 +29,13 @@ def command_named(name: str) -> Command:
 def parse(arguments: Sequence[str]) -> tuple[Command, dict[str, Any]]:
     """The command, and the options that were given."""
     names = arguments[:1] if arguments and arguments[0] in COMMANDS else list(COMMANDS)
-    options = vars(_parser({name: command_named(name) for name in names}).parse_args(arguments or ["--help"]))
+    try:
+        options = vars(_parser({name: command_named(name) for name in names}).parse_args(arguments or ["--help"]))
+    except QueryError as error:  # it quotes the argument, and a database's URL may hold a password
+        message = str(error)
+        for url in filter(is_database_url, arguments):
+            message = message.replace(repr(url), repr(shown(url)))
+        raise QueryError(message) from None
     if conditions := options.get("where"):
         options["where"] = conditions[0] if len(conditions) == 1 else " AND ".join(f"({one})" for one in conditions)
     options |= {name: options[name][0] for name in ("sheet", "taxonomy") if len(options.get(name, ())) == 1}

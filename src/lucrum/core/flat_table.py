@@ -7,9 +7,10 @@ A column of lists is laid out as in Arrow, with one array of offsets for each le
     values   1 4 3 2
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
@@ -135,6 +136,31 @@ def stack_groups(tables: Sequence[FlatTable], group_names: "pl.Series") -> FlatT
     groups = Column(np.repeat(np.arange(len(tables), dtype=np.int32), list(map(len, tables))), "group")
     columns = {name: concatenate([table[name] for table in tables]) for name in tables[0].columns}
     return replace(tables[0], columns={"group": groups, **columns}, group_names=group_names)
+
+
+def split_groups(table: FlatTable, dataset: Dataset) -> Iterator[tuple[Ints, Dataset]]:
+    """The positions of each group's rows in a table, with that group's data. Groups without rows are left out."""
+    if "group" not in table or not len(table):
+        yield np.arange(len(table)), dataset
+        return
+    order = np.argsort(table["group"].values, kind="stable")
+    ends = pairwise(offsets_of(np.bincount(table["group"].values)))
+    for (start, end), (_, group) in zip(ends, dataset.by_group(), strict=False):
+        if start < end:
+            yield order[start:end], group
+
+
+def with_measured(
+    table: FlatTable, dataset: Dataset, measure: Callable[[FlatTable, Dataset], Mapping[str, Column]]
+) -> FlatTable:
+    """The table with the columns that `measure` gives for its rows, each on the data of its own group."""
+    if "group" not in table:
+        return table.with_columns(**measure(table, dataset))
+    groups = [(rows, measure(table.take(rows), group)) for rows, group in split_groups(table, dataset)]
+    back = np.argsort(np.concatenate([rows for rows, _ in groups]))
+    return table.with_columns(
+        **{name: concatenate([own[name] for _, own in groups]).take(back) for name in groups[0][1]}
+    )
 
 
 def concatenate(columns: list[Column]) -> Column:

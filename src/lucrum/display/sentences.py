@@ -38,7 +38,7 @@ def summary_lines(answer: Answer) -> list[str]:
     top = f", the top {answer.query.top:,} of each" if answer.query.top and dataset.group_names is not None else ""
     first = f"{head}{_conditions(answer)}, from {population(dataset, answer.counted_in)}{top}{engine}"
     chosen = [printable(f"selected by {' and '.join(answer.selections)}")] if answer.selections else []
-    advice = cautions(answer) if total else [what_to_try(answer)]
+    advice = cautions(answer) if total else what_to_try(answer).lines()
     return [printable(first), *chosen, *reading_notes(dataset.origin), *answer.notes, *advice]
 
 

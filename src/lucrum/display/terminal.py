@@ -8,6 +8,7 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
+from lucrum.core.amounts import largest
 from lucrum.core.answer import Answer
 from lucrum.core.flat_table import Column, FlatTable
 from lucrum.core.text import counted
@@ -20,6 +21,7 @@ GAP = "  "
 _NARROWEST, _WIDEST = 20, 200  # for a column of names that wraps
 _BREAK = "\x1f"  # where a line may wrap; names cannot hold it, as they are escaped
 _DOUBLE_WIDTH = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Emoji_Presentation}\u3000-\u303f\u30fc\uff01-\uff60]"
+_ROWS_FOR_PLACES = 2**16
 _PLAIN_FLOATS = 1e12  # larger ones get an exponent
 
 
@@ -35,10 +37,11 @@ def write_table(answer: Answer, stream: BinaryIO) -> None:
 def table_text(answer: Answer, limit: int, width: int | None = None, advice: str = "") -> Iterator[str]:
     """The header, the first `limit` rows wrapped to `width`, and a count of the rows left out."""
     table = answer.table.head(limit)
-    layout = _Layout(table, _headings(answer), plain_names=answer.headings is not None)
+    layout = _Layout(table, _headings(answer), for_reading=answer.headings is not None)
     if width:
         layout.fit(width)
-    yield layout.header()
+    if len(table) or answer.headings is None:
+        yield layout.header()
     if len(table):
         yield from map_chunks(layout.lines, [table])
     if left_out := len(answer.table) - len(table):
@@ -47,8 +50,8 @@ def table_text(answer: Answer, limit: int, width: int | None = None, advice: str
 
 def percent_places(fractions: Column) -> int:
     """The decimal places that give the largest percentage three digits."""
-    largest = float(np.fmax.reduce(np.abs(fractions.values), initial=0))
-    return max(1, 2 - math.floor(math.log10(100 * largest))) if largest else 1
+    greatest = _greatest(fractions)
+    return max(1, 2 - math.floor(math.log10(100 * greatest))) if greatest else 1
 
 
 def _headings(answer: Answer) -> Mapping[str, str]:
@@ -61,17 +64,20 @@ def _headings(answer: Answer) -> Mapping[str, str]:
 
 
 class _Layout:
-    """How wide each column is. Names are aligned to the left, and numbers to the right."""
+    """How wide each column is. Names are aligned to the left, and numbers to the right.
 
-    def __init__(self, table: FlatTable, headings: Mapping[str, str], plain_names: bool) -> None:
+    A table `for_reading` has labels without their ids, and amounts rounded to two places unless all are below 1.
+    """
+
+    def __init__(self, table: FlatTable, headings: Mapping[str, str], for_reading: bool) -> None:
         self._table, self._headings, self._wraps = table, headings, False
-        spelled = (names.short if plain_names else names.shown)(table.catalog)
+        spelled = (names.short if for_reading else names.shown)(table.catalog)
         self._names = {"id": spelled, "label": spelled}
         if table.group_names is not None:
             self._names["group"] = names.escaped(table.group_names).fill_null("")
         empty = table.head(0)
         self._texts = [name for name in headings if empty[name].kind in self._names or empty[name].offsets]
-        self._places = {name: _places(table, name) for name in headings}
+        self._places = {name: _places(table, name, for_reading) for name in headings}
         self._last = list(headings)[-1]
         self._widths = {name: self._measure(name) for name in headings if name not in self._texts or name != self._last}
 
@@ -152,19 +158,29 @@ def _width(text: pl.Expr) -> pl.Expr:
     )
 
 
-def _places(table: FlatTable, name: str) -> int:
+def _places(table: FlatTable, name: str, for_reading: bool) -> int:
     """How many decimal places a column of numbers is shown with."""
-    empty = table.head(0)[name]
-    if empty.kind == "fraction":
-        return min(map_chunks(lambda chunk: percent_places(chunk[name]), [table.head(2**20)]))
-    return table.decimals if empty.kind == "amount" else 2 * (empty.values.dtype.kind == "f")
+    first = table.head(_ROWS_FOR_PLACES)[name]
+    if first.kind == "fraction":
+        return percent_places(first)
+    if first.kind == "amount":
+        rounds = for_reading and table.decimals and largest(first.values) >= 10**table.decimals
+        return 2 if rounds else table.decimals
+    if first.values.dtype.kind != "f":
+        return 0
+    greatest = _greatest(first)
+    return min(1 - math.floor(math.log10(greatest)), 18) if 0 < greatest < 0.1 else 2
+
+
+def _greatest(floats: Column) -> float:
+    return float(np.fmax.reduce(np.abs(floats.values), initial=0))
 
 
 def _numbers(column: Column, decimals: int, places: int) -> pl.Series:
     """Numbers with thousands separators. A null is empty."""
     values = pl.Series(column.values * 100 if column.kind == "fraction" else column.values, nan_to_null=True)
     if column.kind == "amount":
-        return _grouped(amounts(column.values, decimals).cast(pl.String), places)
+        return _grouped(amounts(column.values, decimals).cast(pl.Decimal(38, places)).cast(pl.String), places)
     if not values.dtype.is_float():
         return _grouped(values.cast(pl.String), 0)
     texts = _grouped(values.cast(pl.Decimal(38, places), strict=False).cast(pl.String), places)
