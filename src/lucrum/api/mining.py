@@ -2,28 +2,27 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, TypeVar
 
 import numpy as np
 
-from lucrum.api.checks import ItemNames, Number, make_query, positive, suggests_options, switch
+from lucrum.api.checks import ItemNames, Number, make_query, suggests_options, switch
 from lucrum.api.item_codes import included_and_excluded
 from lucrum.api.itemsets import Counts, Itemsets
+from lucrum.api.planning import Algorithm, constraints_of, method_of, remedy_for
 from lucrum.api.running import Job
 from lucrum.core.answer import Answer
 from lucrum.core.dataset import Dataset
 from lucrum.core.flat_table import Column, FlatTable, itemset_table
 from lucrum.core.query import Query
-from lucrum.core.text import listed
-from lucrum.errors import LimitError, Message, Option, QueryError
+from lucrum.errors import LimitError
 from lucrum.search.auto import solve
 from lucrum.search.backend import Backend
-from lucrum.search.constraints import ANY_LENGTH, Constraints
+from lucrum.search.constraints import Constraints
 from lucrum.search.dispatch import Method, count_itemsets, find_itemsets
 from lucrum.search.problem import narrow
 from lucrum.search.scheduler import Scheduler
 
-Algorithm = Literal["auto", "huikm", "inter-transaction", "hybrid"]
 Outcome = TypeVar("Outcome")
 
 MAX_COUNT = 10_000_000_000
@@ -142,7 +141,7 @@ class _Miner:
 
     def __init__(self, data: object, **options: Any) -> None:
         running = [options.pop(name) for name in ("threads", "client", "progress", "max_itemsets")]
-        self._method = _method(*(options.pop(name) for name in Method._fields))
+        self._method = method_of(*(options.pop(name) for name in Method._fields))
         switches = {name: switch(name, options[name]) for name in ("closed", "maximal")}
         self._query = make_query(Query, **options | switches)
         self._job = Job(data, *running)
@@ -150,7 +149,7 @@ class _Miner:
         self._algorithms: set[str] = set()
 
     def answer(self, verb: str, work: Callable[[Dataset, Scheduler], FlatTable]) -> Answer:
-        table = self._job.run(work, _remedy(self._query))
+        table = self._job.run(work, remedy_for(self._query))
         return Answer(verb, table, self._job.dataset, self._query, algorithm=" and ".join(sorted(self._algorithms)))
 
     def find(self, dataset: Dataset, scheduler: Scheduler) -> FlatTable:
@@ -165,13 +164,16 @@ class _Miner:
             total = self._search(dataset, scheduler, partial(count_itemsets, most=min(top or most, most)))
             if (total := min(total, top or total)) > most:
                 excess = f"more than {most:,} itemsets meet the query, too many to count; "
-                raise LimitError(excess, _remedy(self._query))
+                raise LimitError(excess, remedy_for(self._query))
         return FlatTable({"count": Column(np.array([total]))}, dataset.catalog, dataset.decimals)
 
     def _search(
         self, dataset: Dataset, scheduler: Scheduler, search: Callable[[Backend, Constraints, Method], Outcome]
     ) -> Outcome:
-        backend, constraints = self._job.backend(dataset, scheduler, self._required), _constraints(self._query, dataset)
+        backend, constraints = (
+            self._job.backend(dataset, scheduler, self._required),
+            constraints_of(self._query, dataset),
+        )
         if len(self._required) or len(self._excluded):
             backend = backend.transform(partial(narrow, excluded=self._excluded))
         if self._method.algorithm == "auto":
@@ -180,49 +182,3 @@ class _Miner:
             outcome, algorithm = search(backend, constraints, self._method), self._method.algorithm
         self._algorithms.add(algorithm)
         return outcome
-
-
-def _method(algorithm: str | None, partition_size: int | None, split_length: int | None) -> Method:
-    method = Method(
-        algorithm or "auto", positive("partition_size", partition_size), positive("split_length", split_length)
-    )
-    if method.algorithm not in get_args(Algorithm):
-        raise QueryError(Option("algorithm"), f" must be one of {', '.join(get_args(Algorithm))}, not {algorithm!r}")
-    if method.split_length and method.algorithm != "hybrid":
-        hybrid = Option("algorithm", "hybrid")
-        raise QueryError(Option("split_length"), " is for ", hybrid, "; add that, or leave it out")
-    if method.partition_size and method.algorithm not in ("inter-transaction", "hybrid"):
-        either = Message(Option("algorithm", "inter-transaction"), " or ", Option("algorithm", "hybrid"))
-        raise QueryError(Option("partition_size"), " is for ", either, "; add one, or leave it out")
-    return method
-
-
-def _constraints(query: Query, dataset: Dataset) -> Constraints:
-    threshold = query.threshold(dataset)
-    return Constraints(
-        threshold=-dataset.losses if threshold is None else min(max(threshold, -dataset.losses), dataset.gains + 1),
-        min_length=min(query.min_length, ANY_LENGTH),
-        max_length=min(query.max_length or ANY_LENGTH, ANY_LENGTH),
-        min_support=min(query.least_support(dataset.row_count), ANY_LENGTH),
-        closed=query.closed,
-        maximal=query.maximal,
-        losses=dataset.losses > 0,
-    )
-
-
-def _remedy(query: Query) -> Message:
-    """The options that would make this query's search and result smaller, the likeliest first."""
-    threshold = "min_share" if query.min_share is not None else "min_utility"
-    has_threshold = query.min_share is not None or query.min_utility is not None
-    has_support = query.min_support > 1 or query.min_support_share
-    remedies = [
-        (has_threshold, "raise ", Option(threshold)),
-        (query.max_length is None, "add ", Option("max_length", max(query.min_length, 4))),
-        (query.max_length is not None and query.max_length > 3, "lower ", Option("max_length")),
-        (not has_support, "add ", Option("min_support", 5)),
-        (has_support, "raise ", Option("min_support")),
-        (not has_threshold and (query.top or query.maximal), "add ", Option(threshold)),
-        (not (query.top or query.maximal), "add ", Option("top", 100)),
-        (not (query.top or query.closed or query.maximal), "add ", Option("closed")),
-    ]
-    return listed([Message(action, option) for applies, action, option in remedies if applies], "or")

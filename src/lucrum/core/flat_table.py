@@ -23,11 +23,12 @@ from lucrum.core.dataset import Dataset
 if TYPE_CHECKING:
     import polars as pl
 
-Kind = Literal["number", "fraction", "amount", "id", "label", "group"]
+Kind = Literal["number", "fraction", "amount", "exact", "id", "label", "group"]
 """What values stand for.
 
 A number is an int64, or a float with NaN for null. A fraction is a float that is shown as a percentage. An amount is an
 integer in units of the last decimal place. Ids and labels are codes of the catalog, and groups of the group names.
+An exact value is an amount that is written as text with only one reading: 1.2340, as 1.234 may be a thousand.
 """
 
 Selection = range | Ints

@@ -146,10 +146,11 @@ def _kind(answer: Answer, noun: str | None = None) -> str:
 
 def _conditions(answer: Answer) -> str:
     query, catalog, unit = answer.query, answer.dataset.catalog, (answer.counted_in or (0, "transaction"))[1]
+    held = "shared by" if unit == "customer" else "in"
     conditions = [
         _threshold(query, answer.dataset),
-        f"in at least {counted(query.min_support, unit)}" if query.min_support > 1 else "",
-        f"in at least {_percentage(query.min_support_share)} of the {unit}s" if query.min_support_share else "",
+        f"{held} at least {counted(query.min_support, unit)}" if query.min_support > 1 else "",
+        f"{held} at least {_percentage(query.min_support_share)} of the {unit}s" if query.min_support_share else "",
         f"with a bond of at least {number(query.min_bond)}" if query.min_bond else "",
         f"with an all-confidence of at least {number(query.min_all_confidence)}" if query.min_all_confidence else "",
         *answer.conditions,

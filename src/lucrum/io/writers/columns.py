@@ -59,6 +59,10 @@ def flat_values(column: Column, decimals: int, names: Names) -> pl.Series:
     """The values of a column, end to end if they are in lists."""
     if column.kind in names:
         return names[column.kind].gather(column.values)
+    if column.kind == "exact":
+        from lucrum.io.values.numbers import exact_text
+
+        return exact_text(amounts(column.values, decimals))
     return amounts(column.values, decimals) if column.kind == "amount" else pl.Series(column.values, nan_to_null=True)
 
 

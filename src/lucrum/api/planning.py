@@ -1,0 +1,60 @@
+"""From a query in the user's terms to what the engines take."""
+
+from typing import Literal, get_args
+
+from lucrum.api.checks import positive
+from lucrum.core.dataset import Dataset
+from lucrum.core.query import Query
+from lucrum.core.text import listed
+from lucrum.errors import Message, Option, QueryError
+from lucrum.search.constraints import ANY_LENGTH, Constraints
+from lucrum.search.dispatch import Method
+
+Algorithm = Literal["auto", "huikm", "inter-transaction", "hybrid"]
+
+
+def method_of(algorithm: str | None, partition_size: int | None, split_length: int | None) -> Method:
+    method = Method(
+        algorithm or "auto", positive("partition_size", partition_size), positive("split_length", split_length)
+    )
+    if method.algorithm not in get_args(Algorithm):
+        raise QueryError(Option("algorithm"), f" must be one of {', '.join(get_args(Algorithm))}, not {algorithm!r}")
+    if method.split_length and method.algorithm != "hybrid":
+        hybrid = Option("algorithm", "hybrid")
+        raise QueryError(Option("split_length"), " is for ", hybrid, "; add that, or leave it out")
+    if method.partition_size and method.algorithm not in ("inter-transaction", "hybrid"):
+        either = Message(Option("algorithm", "inter-transaction"), " or ", Option("algorithm", "hybrid"))
+        raise QueryError(Option("partition_size"), " is for ", either, "; add one, or leave it out")
+    return method
+
+
+def constraints_of(query: Query, dataset: Dataset, total: int | None = None) -> Constraints:
+    """`total` is what a percentage of support refers to: by default the transactions."""
+    threshold = query.threshold(dataset)
+    return Constraints(
+        threshold=-dataset.losses if threshold is None else min(max(threshold, -dataset.losses), dataset.gains + 1),
+        min_length=min(query.min_length, ANY_LENGTH),
+        max_length=min(query.max_length or ANY_LENGTH, ANY_LENGTH),
+        min_support=min(query.least_support(dataset.row_count if total is None else total), ANY_LENGTH),
+        closed=query.closed,
+        maximal=query.maximal,
+        losses=dataset.losses > 0,
+    )
+
+
+def remedy_for(query: Query) -> Message:
+    """The options that would make this query's search and result smaller, the likeliest first."""
+    threshold = "min_share" if query.min_share is not None else "min_utility"
+    has_threshold = query.min_share is not None or query.min_utility is not None
+    has_support = query.min_support > 1 or query.min_support_share
+    remedies = [
+        (has_threshold, "raise ", Option(threshold)),
+        (query.max_length is None, "add ", Option("max_length", max(query.min_length, 4))),
+        (query.max_length is not None and query.max_length > 3, "lower ", Option("max_length")),
+        (not has_support, "add ", Option("min_support", 5)),
+        (has_support, "raise ", Option("min_support")),
+        (not has_threshold and (query.top or query.maximal), "add ", Option(threshold)),
+        (not (query.top or query.maximal), "add ", Option("top", 100)),
+        (not (query.top or query.closed or query.maximal), "add ", Option("closed")),
+    ]
+    return listed([Message(action, option) for applies, action, option in remedies if applies], "or")
