@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
+from lucrum.api.checks import suggests_options
 from lucrum.api.routing import read_source
 from lucrum.api.transactions import Transactions
 from lucrum.core.extras import require_extra
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 
+@suggests_options
 def read(
     source: Any,
     *,

@@ -55,7 +55,7 @@ def _open_lazy(source: str, kind: str, frame: pl.LazyFrame, first_row: int = 1) 
     def chunks(columns: Sequence[str]) -> Iterator[Chunk]:
         with reading(source, kind):
             wanted = frame.select(pl.selectors.by_name(columns))
-            yield from _numbered(source, wanted.collect_batches(chunk_size=_chunk_rows(columns)), first_row)
+            yield from numbered(source, wanted.collect_batches(chunk_size=_chunk_rows(columns)), first_row)
 
     with reading(source, kind):
         return Table(source, frame.collect_schema().names(), chunks)
@@ -73,7 +73,7 @@ def _open_pandas(frame: Any) -> Table:
     def chunks(columns: Sequence[str]) -> Iterator[Chunk]:
         step, wanted = _chunk_rows(columns), [places[column] for column in columns]
         slices = (frame.iloc[start : start + step, wanted] for start in range(0, len(frame), step))
-        return _numbered(_FRAME, (_from_pandas(rows, columns) for rows in slices))
+        return numbered(_FRAME, (_from_pandas(rows, columns) for rows in slices))
 
     return Table(_FRAME, list(places), chunks, index=list(places)[:levels])
 
@@ -108,7 +108,8 @@ def _chunk_rows(columns: Sequence[str]) -> int:
     return max(CHUNK_CELLS // max(len(columns), 1), _LEAST_ROWS)
 
 
-def _numbered(source: str, frames: Iterable[pl.DataFrame], first: int = 1) -> Iterator[Chunk]:
+def numbered(source: str, frames: Iterable[pl.DataFrame], first: int = 1) -> Iterator[Chunk]:
+    """Frames as the chunks of one table, whose rows messages count from `first`."""
     for cells in frames:
         yield Chunk(source, cells, partial(_place, first))
         first += cells.height
