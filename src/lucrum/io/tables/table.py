@@ -148,10 +148,12 @@ def first_line_of(error: BaseException) -> str:
 @contextmanager
 def reading(source: str, kind: str, *errors: type[Exception]) -> Iterator[None]:
     """Turn a library's failure to read a source into one line."""
-    failures: tuple[type[BaseException], ...] = (*POLARS_ERRORS, OSError, *errors)
     try:
         yield
     except (LucrumError, MemoryError):
         raise
-    except failures as error:
+    except BaseException as error:
+        # Each library that is written in Rust has a class of its own for a panic.
+        if not isinstance(error, (*POLARS_ERRORS, OSError, *errors)) and type(error).__name__ != "PanicException":
+            raise
         raise InputError(f"{source}: cannot be read as {kind}: {first_line_of(error) or 'it is damaged'}") from None
