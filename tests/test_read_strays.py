@@ -121,3 +121,46 @@ def test_folders_give_the_columns_that_an_option_names(tmp_path):
     assert read_rows(tmp_path, transaction=["store", "order"]) == [{"a": 2}, {"b": 2}]
     assert read_rows(tmp_path, where="store = 'New York'") == [{"a": 2}]
     assert read_rows(tmp_path, where="month > 9") == [{"b": 2}]
+
+
+def test_a_line_with_a_name_and_no_id_is_that_named_item(tmp_path):
+    text = (
+        "Order,SKU,Product Name,Amount\n1,K1,Kettle,30\n1,,Gift box,25\n2,N/A,Kettle,30\n2,,Gift box,25\n2,,Thanks!,\n"
+    )
+    data = lucrum.read(save(tmp_path, text))
+    assert rows_of(data.dataset) == [{"K1": 30, "Gift box": 25}] * 2
+    assert "took the name for the item on 3 lines with no id" in repr(data)
+
+
+@pytest.mark.parametrize("cell", ["", " ", "NULL", "#N/A", "#REF!"])
+def test_lines_with_an_amount_and_no_item_are_refused_with_their_count_and_sum(tmp_path, cell):
+    save(tmp_path, LINES.format(f"1,{cell},50"), "one.csv")
+    save(tmp_path, LINES.format(f"2,{cell},-0.25\n2,{cell},0"), "two.csv")
+    with pytest.raises(lucrum.InputError, match=r"one.csv, line 3: .* \(2 lines worth 49.75 in all\)") as refusal:
+        lucrum.read(tmp_path)
+    assert read_rows(tmp_path, **refusal.value.options) == [{"a": 4}, {"b": 6}]
+
+
+def test_the_advice_for_lines_without_an_item_keeps_the_named_ones(tmp_path):
+    path = save(tmp_path, "Order,Stock Code,Description,Amount\n1,,Box,2\n1,,,3\n")
+    with pytest.raises(lucrum.InputError, match="1 line worth 3") as refusal:
+        lucrum.read(path)
+    assert read_rows(path, **refusal.value.options) == [{"Box": 2}]
+
+
+def test_a_subtotal_is_skipped_only_if_it_is_the_sum(tmp_path):
+    text = "Order,SKU,Description,Qty,Price\n1,a,A,2,1.5\n1,b,B,1,4\n{}\n"
+    for total in ("1,,Subtotal,1,7", "1,,Total,,7.70", "1 Total,,,3,5.5", ",,Sum of all,3,5.5"):
+        assert read_rows(save(tmp_path, text.format(total))) == [{"a": 3, "b": 4}]
+    for doubtful in ("1,Subtotal,,1,8", "1,,Total,1,8"):
+        with pytest.raises(lucrum.InputError, match=r"line 4: .* is not the sum of its order"):
+            lucrum.read(save(tmp_path, text.format(doubtful)))
+    with pytest.raises(lucrum.InputError, match="line 4: no transaction"):
+        lucrum.read(save(tmp_path, text.format(",,Gift box,1,8")))
+
+
+@pytest.mark.parametrize("ending", ["csv", "jsonl", "parquet"])
+def test_any_item_comes_back_from_what_lucrum_wrote(tmp_path, ending):
+    rows = [{"a": 2, "Subtotal": 2}, {"NULL": 1, "Grand Total": 5, "item": 1}]
+    lucrum.read(rows).write(tmp_path / f"lines.{ending}")
+    assert read_rows(tmp_path / f"lines.{ending}") == rows

@@ -13,6 +13,7 @@ from lucrum.io.files.sources import File, find_files, is_file_source, kind_of, n
 from lucrum.io.files.urls import is_database_url, shown
 from lucrum.io.layouts import layout_of
 from lucrum.io.options import ReadOptions
+from lucrum.io.single_items import noting_single_items
 from lucrum.io.spmf.reader import NotPlainError, read_spmf
 
 _FOR_FILES = ("sheet", "table", "header")
@@ -20,6 +21,10 @@ _FOR_FILES = ("sheet", "table", "header")
 
 def read_source(source: Any, options: ReadOptions, client: Any) -> Dataset:
     """Read anything that `lucrum.read` takes."""
+    return noting_single_items(_read_any(source, options, client))
+
+
+def _read_any(source: Any, options: ReadOptions, client: Any) -> Dataset:
     if is_database_url(source):
         from lucrum.io.tables.databases import open_database
 

@@ -9,12 +9,11 @@ from distributed import Client, Future
 
 from lucrum.cluster.connection import check_cluster, explained
 from lucrum.cluster.tasks import gathered, results, start
-from lucrum.core.arrays import Rows, cut_evenly
+from lucrum.core.arrays import Rows
 from lucrum.core.partition import Partition
+from lucrum.core.rows import row_spans
 
 Outcome = TypeVar("Outcome")
-
-_LINES_A_TASK = 2**18  # Dask warns of a task that carries more than a few megabytes
 
 
 class DaskRows:
@@ -28,8 +27,7 @@ class DaskRows:
         """Spread rows from this process. Scattered data could not be made again, so each chunk is a task."""
         check_cluster(client)
         whole = rows if isinstance(rows, Partition) else Partition(rows)
-        spans = cut_evenly(whole.rows.offsets, len(whole.rows.items) // _LINES_A_TASK + 1) or [range(0)]
-        tasks = [client.submit(partial(Partition, *whole.view(span)), pure=False) for span in spans]
+        tasks = [client.submit(partial(Partition, *whole.view(span)), pure=False) for span in row_spans(whole.rows)]
         return cls(client, tasks, whole.row_count)
 
     @cached_property

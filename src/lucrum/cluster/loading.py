@@ -53,7 +53,7 @@ def read_text(
     client: Client, files: Sequence[Path], name: str, layout: Literal["spmf", "baskets"], options: ReadOptions
 ) -> Dataset:
     """SPMF or basket files, each cut at line ends if it is not packed."""
-    cuts = [cut for file in files for cut in cut_file(file, _SPMF_BYTES_A_TASK, options.encoding)]
+    cuts = [cut for file in files for cut in cut_file(file, _SPMF_BYTES_A_TASK)]
     parts = start(client, partial(_read_cut, cuts=cuts, layout=layout, options=options), range(len(cuts)))
     catalog, decimals, codes = joining.agree([head for head, _ in gathered(start(client, _head, parts))])
     conform = partial(_conform, catalog=Catalog(catalog.ids.clear()), decimals=decimals)
@@ -135,7 +135,7 @@ def _conform(part: Dataset, codes: Ints, catalog: Catalog, decimals: int) -> Dat
 
 
 def _joined_in_place(lines: Lines, terms: Terms) -> Partition:
-    return terms.join([terms.conform(batch) for batch in lines.batches])
+    return terms.drain(list(lines.batches))
 
 
 def _deal(lines: Lines, terms: Terms, targets: int) -> Iterator[tuple[int, Partition]]:

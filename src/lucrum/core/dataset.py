@@ -123,6 +123,12 @@ class Dataset:
         return self.distributed.row_count if self.distributed else len(self.rows.offsets) - 1
 
     @property
+    def item_count(self) -> int:
+        """How many entries of the catalog are no category."""
+        parents = self.catalog.parents
+        return len(self.catalog) - (0 if parents is None else len(np.unique(parents[parents >= 0])))
+
+    @property
     def partition(self) -> Partition:
         """The rows that are in this process."""
         return Partition(self.rows, self.customers, self.days, self.groups, self.ids)

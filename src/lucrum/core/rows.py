@@ -13,10 +13,14 @@ _CHUNK_CELLS = 2**18
 _CELLS_A_CALL = 2**24  # Ctrl-C is seen only between calls of a kernel
 
 
+def row_spans(rows: Rows) -> list[range]:
+    """One or more spans of the rows that are small enough for NumPy's temporaries, and for a task on a cluster."""
+    return cut_evenly(rows.offsets, len(rows.items) // _CHUNK_CELLS + 1) or [range(0)]
+
+
 def row_chunks(rows: Rows) -> list[Rows]:
-    """Views of the rows in one or more chunks that are small enough for NumPy's temporaries."""
-    chunks = cut_evenly(rows.offsets, len(rows.items) // _CHUNK_CELLS + 1) or [range(0)]
-    return [slice_rows(rows, chunk) for chunk in chunks]
+    """A view of the rows in each of their spans."""
+    return [slice_rows(rows, span) for span in row_spans(rows)]
 
 
 def slice_rows(rows: Rows, chunk: range) -> Rows:
@@ -29,7 +33,7 @@ def take_rows(rows: Rows, places: Ints) -> Rows:
     starts = rows.offsets[places]
     offsets = offsets_of(rows.offsets[places + 1] - starts)
     taken = Rows(offsets, np.empty(offsets[-1], rows.items.dtype), np.empty(offsets[-1], rows.utilities.dtype))
-    for chunk in cut_evenly(offsets, int(offsets[-1]) // _CHUNK_CELLS + 1):
+    for chunk in row_spans(taken):
         own = offsets[chunk.start : chunk.stop + 1]
         cells = np.arange(own[0], own[-1]) + np.repeat(starts[chunk.start : chunk.stop] - own[:-1], np.diff(own))
         taken.items[own[0] : own[-1]], taken.utilities[own[0] : own[-1]] = rows.items[cells], rows.utilities[cells]

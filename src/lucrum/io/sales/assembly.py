@@ -8,18 +8,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
 from lucrum.core.amounts import fitting_decimals, gains_and_losses
-from lucrum.core.arrays import Rows, code_type, longest_row
+from lucrum.core.arrays import code_type
 from lucrum.core.catalog import Catalog
-from lucrum.core.dataset import Dataset, DistributedRows, Note, Origin
+from lucrum.core.dataset import Dataset, DistributedRows, Origin
 from lucrum.core.partition import Partition
+from lucrum.core.rows import row_chunks
 from lucrum.core.text import listed
-from lucrum.errors import InputError, Message, Option
+from lucrum.errors import InputError, Option
 from lucrum.io import headers
 from lucrum.io.joining import labelled
 from lucrum.io.options import ReadOptions
@@ -35,8 +36,6 @@ from lucrum.io.values.cells import places_in
 from lucrum.io.values.currencies import require_one_currency
 
 Outcome = TypeVar("Outcome")
-
-_LIST_SEPARATORS = (",", ";", "|", "+")
 
 
 class LocalReading:
@@ -56,8 +55,8 @@ class LocalReading:
 
     def join(self, parts: Sequence[Any], terms: Terms, lines: int) -> list[Any]:
         """Partitions of whole transactions, from parts that are `Lines`. The parts are used up."""
-        runs = [terms.conform(part.batches.pop(0)) for part in parts for _ in range(len(part.batches))]
-        return [terms.join(runs)]
+        batches = [part.batches.pop(0) for part in parts for _ in range(len(part.batches))]
+        return [terms.drain(batches)]
 
     def hold(self, partitions: list[Any], terms: Terms, row_count: int) -> tuple[Partition, DistributedRows | None]:
         """The rows that a data set has in this process, and those that it has elsewhere."""
@@ -89,12 +88,9 @@ def read_sales(
     origin = replace(stats.origin, rounded=stats.origin.rounded or is_rounded)
     terms = _terms(stats, items, len(catalog), decimals, options)
     partitions = backend.join(parts, terms, stats.lines)
-    totals = backend.gather(_totals, partitions)
-    row_count, lines, gains, losses, _ = map(sum, zip(*totals, strict=True))
+    row_count, lines, gains, losses = map(sum, zip(*backend.gather(_totals, partitions), strict=True))
     partition, distributed = backend.hold(partitions, terms, row_count)
     origin = _finished(replace(origin, merged_lines=stats.lines - lines), stats, terms)
-    if row_count > 1 and max(each.longest for each in totals) == 1:
-        origin = origin.noting(Note(Message("every transaction has one item", _about_lists(catalog, options))))
     names = {"customer_ids": terms.customers, "group_names": terms.groups}
     dataset = Dataset(partition.rows, catalog, decimals, gains, losses, origin)
     dataset = dataset.with_partition(partition, distributed=distributed, **names)
@@ -200,28 +196,10 @@ def _finished(origin: Origin, stats: LineStats, terms: Terms) -> Origin:
     return replace(origin, columns=columns, filtered_names=frozenset(filtered.to_list()))
 
 
-def _about_lists(catalog: Catalog, options: ReadOptions) -> str:
-    """Advice for items that look like lists: the pieces of many of them come again in others."""
-    for separator in _LIST_SEPARATORS if catalog.numbers is None and options.item_separator is None else ():
-        lists = catalog.ids.str.split(separator)
-        pieces = lists.explode(empty_as_null=False).str.strip_chars(" []'\"")
-        if 3 * (lists.list.len() > 1).sum() >= len(lists) and 2 * pieces.is_duplicated().sum() >= len(pieces):
-            add = Message(Option("item_separator", separator), " with ", Option("utility", "1"))
-            return Message(", but the items look like lists: to split them, add ", add)
-    return ""
-
-
-class _Totals(NamedTuple):
-    rows: int
-    lines: int
-    gains: int
-    losses: int
-    longest: int
-
-
-def _totals(partition: Partition) -> _Totals:
-    rows: Rows = partition.rows
-    return _Totals(partition.row_count, len(rows.items), *gains_and_losses(rows.utilities), longest_row(rows))
+def _totals(partition: Partition) -> tuple[int, ...]:
+    """The rows, lines, gains and losses."""
+    sums = [gains_and_losses(chunk.utilities) for chunk in row_chunks(partition.rows)]
+    return partition.row_count, len(partition.rows.items), *map(sum, zip(*sums, strict=True))
 
 
 def _stats(lines: Lines) -> LineStats:

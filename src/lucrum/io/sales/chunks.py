@@ -5,14 +5,17 @@ from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
+import numpy as np
 import polars as pl
 
 from lucrum.core.amounts import TOO_LARGE
+from lucrum.core.arrays import Bools
 from lucrum.core.dataset import Origin, amount
 from lucrum.core.partition import NO_DATE
 from lucrum.core.threads import all_cores, stream
 from lucrum.errors import LimitError, Message, Option
 from lucrum.io import headers
+from lucrum.io.categories import category_paths
 from lucrum.io.sales.coded import Coded, join_ids
 from lucrum.io.sales.lines import Batch, Lines, LineStats, Runs, Unplaced, join_lines
 from lucrum.io.sales.runs import RunReader
@@ -27,6 +30,7 @@ Part = TypeVar("Part")
 
 _MOST_THREADS = 8  # each holds a few chunks, and one thread feeds them all
 _TABLE_VOTES = 2**40  # the label in a table of items outvotes any number of lines
+_LABELS = pl.Schema({"id": pl.String, "label": pl.String, "count": pl.Int64})
 
 
 class ChunkReader:
@@ -42,10 +46,9 @@ class ChunkReader:
 
     def bind(self, item: str | None, sold: pl.Series, more: Sequence[str] = ()) -> None:
         """Find the items in their tables. `more` has the names in use that no statement mentions."""
+        named = self.scope.column(self.options.label, "label")
         if self.level:  # an item's name is not its category's
-            self.label = self.scope.column(self.options.label, "label")
-        else:
-            self.scope.column(self.options.label, "label")
+            self.label = named
         self.joiner = self.scope.bind(item, sold, [*more, *filter(None, [self.label])])
         self.prices = self.joiner.lookups.get("prices") if self.options.utility is None else None
 
@@ -78,39 +81,34 @@ class ChunkReader:
         keys, joins = tuple(key.strip() for key in self.runs.keys), self.runs.joins
         return join_lines([Lines([], LineStats(origin, keys=frozenset([keys]), joins=frozenset([joins]))), *parts])
 
-    def left_out(self, chunk: Chunk, items: Coded, wanted: pl.Series, evaluator: Evaluator) -> Lines:
-        """The count and the names of the lines that `where` leaves out."""
-        chunk, items = chunk.keep(~wanted), items.at(~wanted.to_numpy())
-        if self.level:
-            items = Coded.of(evaluator.groups(self.level, chunk))
-        names = join_ids([items.values, *(labels["label"] for labels in self._labels(chunk, items))])
-        return Lines([], LineStats(Origin(filtered_lines=len(items.codes)), seen={"filtered": names}))
+    def filter(self, chunk: Chunk, items: Coded, evaluator: Evaluator) -> tuple[Bools | None, list[Lines]]:
+        """The lines that `where` keeps, unless it keeps all; and the count and the names of the others."""
+        if self.where is None:
+            return None, []
+        cells, rows = self.joiner.of_items(self.where.columns, chunk, items)
+        wanted = evaluator.filter(self.where, cells).to_numpy()
+        if wanted.all():
+            return None, []
+        wanted = wanted if rows is None else wanted[rows]
+        chunk, items = chunk.keep(pl.Series(~wanted)), items.at(~wanted)
+        mined = self._mined(chunk, items, evaluator)
+        names = join_ids([mined.values, *(labels["label"] for labels in self._labels(chunk, items, mined))])
+        return wanted, [Lines([], LineStats(Origin(filtered_lines=len(items.codes)), seen={"filtered": names}))]
 
     def batch(self, chunk: Chunk, items: Coded, amounts: Amounts, runs: Runs, evaluator: Evaluator) -> Lines:
         """Lines in their narrowest types, with what must be known of them. The chunk has a row for each."""
         if amounts.units.has_nulls():  # every cell was a number, so a product was too large to be one
             raise LimitError(TOO_LARGE)
-        amounts = amounts.compact()
-        if self.level:
-            items = Coded.of(evaluator.groups(self.level, chunk))
-            if items.values.has_nulls():
-                lacking = pl.Series(items.marked(items.values.is_null()))
-                name = (
-                    headers.in_sql(self.level.columns[0])
-                    if self.level.tree.operation == "column"
-                    else f"({self.level.text})"
-                )
-                problem = f"the item has no {self.level.text.strip()}"
-                return self.unplaced(
-                    chunk.keep(lacking), amounts.gather(lacking.arg_true().to_numpy()), problem, f"{name} IS NOT NULL"
-                )
-        seen = {
-            "item": items.values,
-            **{topic: coded.values for topic, coded in (("customer", runs.customers), ("group", runs.groups)) if coded},
-        }
+        amounts, mined = amounts.compact(), self._mined(chunk, items, evaluator)
+        if self.level and mined.values.has_nulls():
+            lacking, text = mined.marked(mined.values.is_null()), self.level.text.strip()
+            condition = headers.in_sql(text) if self.level.tree.operation == "column" else f"({text})"
+            chunk, amounts = chunk.keep(pl.Series(lacking)), amounts.gather(np.flatnonzero(lacking))
+            return self.unplaced(chunk, amounts, f"the item has no {text}", f"{condition} IS NOT NULL")
+        columns = {"item": mined, "customer": runs.customers, "group": runs.groups}
+        seen = {topic: coded.values for topic, coded in columns.items() if coded}
         if runs.days is not None and runs.days.min(initial=NO_DATE) < NO_DATE:
             seen["date"] = pl.Series([runs.days.min()])
-        categories = {statement.text: evaluator.groups(statement, chunk) for statement in self.taxonomy}
         stats = LineStats(
             Origin(rounded=amounts.rounded),
             lines=len(items.codes),
@@ -118,11 +116,11 @@ class ChunkReader:
             decimals=amounts.decimals,
             magnitude=amounts.magnitude(),
             seen=seen,
-            labels=self._labels(chunk, items),
-            paths=[_paths(chunk, items, categories)] if categories else (),
+            labels=self._labels(chunk, items, mined),
+            paths=[self._paths(chunk, items, mined, evaluator)] if self.taxonomy else (),
             currencies={amounts.currency: chunk.source},
         )
-        return Lines([Batch(runs, items, amounts)], stats)
+        return Lines([Batch(runs, mined, amounts).set_apart()], stats)
 
     def unplaced(self, chunk: Chunk, amounts: Amounts | None, problem: str, condition: str) -> Lines:
         """Lines that have no item to count for, and the condition that leaves them out."""
@@ -135,22 +133,35 @@ class ChunkReader:
         place = f"{chunk.source}, {chunk.place(0)}"
         return Lines([], LineStats(Origin(), unplaced=Unplaced(place, problem, remedy, chunk.cells.height, total)))
 
-    def _labels(self, chunk: Chunk, items: Coded) -> list[pl.DataFrame]:
-        """The labels of these items, as `LineStats` holds them."""
-        ids, found = items.values.cast(pl.String), []
+    def _mined(self, chunk: Chunk, items: Coded, evaluator: Evaluator) -> Coded:
+        """What each line counts for: its item, or that item's `level`."""
+        if self.level is None:
+            return items
+        cells, rows = self.joiner.of_items(self.level.columns, chunk, items)
+        values, codes = Coded.of(evaluator.groups(self.level, cells))
+        return Coded(values, codes if rows is None else codes[rows])
+
+    def _labels(self, chunk: Chunk, items: Coded, mined: Coded) -> list[pl.DataFrame]:
+        """The labels of what is mined, as `LineStats` holds them."""
+        found = []
         if self.label is not None:
-            lines = pl.DataFrame({"code": items.codes, "label": chunk.cells[self.label]})
-            counts = lines.group_by("code", "label").len("count").cast({"count": pl.Int64})
-            labels = read_ids(Chunk(chunk.source, counts, lambda _: "a label"), "label").cast(pl.String)
-            found.append(pl.DataFrame({"id": ids.gather(counts["code"]), "label": labels, "count": counts["count"]}))
-        for lookup in self.joiner.lookups.values():
-            if lookup.labels is not None and not self.level:
-                labelled = pl.DataFrame({"id": ids, "label": lookup.labels.gather(lookup.rows_of(ids))})
-                return [*found, labelled.with_columns(count=pl.lit(_TABLE_VOTES, pl.Int64))]
-        return found
+            cells = self.joiner.of_lines([self.label], chunk, items).cells[self.label]
+            counts = pl.DataFrame({"code": mined.codes, "label": cells}).group_by("code", "label").len("count")
+            labels = read_ids(Chunk(chunk.source, counts, lambda _: "a label"), "label")
+            found.append((mined.values.gather(counts["code"]), labels, counts["count"]))
+        lookup = next((each for each in self.joiner.lookups.values() if each.labels is not None), None)
+        if lookup and lookup.labels is not None and not self.level:
+            votes = pl.repeat(_TABLE_VOTES, len(items.values), eager=True)
+            found.append((items.values, lookup.labels.gather(lookup.rows_of(items.values)), votes))
+        return [pl.DataFrame(dict(zip(_LABELS, columns, strict=True)), _LABELS) for columns in found]
 
-
-def _paths(chunk: Chunk, items: Coded, categories: dict[str, pl.Series]) -> pl.DataFrame:
-    from lucrum.io.categories import category_paths
-
-    return category_paths(chunk, items.values.gather(items.codes), categories)
+    def _paths(self, chunk: Chunk, items: Coded, mined: Coded, evaluator: Evaluator) -> pl.DataFrame:
+        """What is mined, with its categories."""
+        names = [name for statement in self.taxonomy for name in statement.columns]
+        cells, rows = (
+            (self.joiner.of_lines(names, chunk, items), None)
+            if self.level
+            else self.joiner.of_items(names, chunk, items)
+        )
+        categories = {statement.text: evaluator.groups(statement, cells) for statement in self.taxonomy}
+        return category_paths(cells, mined.values.gather(mined.codes) if rows is None else mined.values, categories)

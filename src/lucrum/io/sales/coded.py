@@ -8,7 +8,7 @@ import polars as pl
 
 from lucrum.core.arrays import Bools, Ints, code_type
 from lucrum.io.tables.table import Chunk
-from lucrum.io.values.cells import distinct, places_in, read_ids
+from lucrum.io.values.cells import composed, distinct, places_in, read_ids
 
 
 class Coded(NamedTuple):
@@ -23,7 +23,7 @@ class Coded(NamedTuple):
         if cells.dtype != pl.String and not cells.has_nulls():
             return cls(*distinct(cells))
         values, codes = distinct(cells.cast(pl.String).fill_null(""))
-        values = values.str.strip_chars().str.normalize("NFC")
+        values = composed(values.str.strip_chars())
         return cls(values.set(values == "", None), codes)
 
     @classmethod

@@ -38,7 +38,7 @@ class Sample:
 
     def values(self, column: str) -> pl.Series:
         """The different values of a column as text, without empty cells and placeholders."""
-        cells = self.cells[column]
+        cells = self.cells.get_column(column, default=pl.Series(dtype=pl.String))
         if self.holds_lists(column):
             cells = cells.explode(empty_as_null=False)
         try:
@@ -48,7 +48,7 @@ class Sample:
         return text.filter(~text.str.to_lowercase().is_in(NOT_A_VALUE))
 
     def is_empty(self, column: str) -> bool:
-        return not self.cells.is_empty() and self.values(column).is_empty()
+        return column in self.cells and not self.cells.is_empty() and self.values(column).is_empty()
 
     def holds_lists(self, column: str) -> bool:
         return column in self.cells and isinstance(self.cells[column].dtype, pl.List | pl.Array)

@@ -3,15 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import polars as pl
 
-from lucrum.errors import InputError, Message, Option, QueryError
+from lucrum.errors import InputError, Message, Option, Part, QueryError
 from lucrum.io import headers
-from lucrum.io.files.sources import find_files, is_file_source, kind_of
+from lucrum.io.files.sources import find_files, is_file_source, kind_of, name_of
+from lucrum.io.files.urls import is_database_url
 from lucrum.io.options import ReadOptions
-from lucrum.io.sales.coded import Coded
+from lucrum.io.sales.coded import Coded, plain_integers
 from lucrum.io.sales.evidence import Sample
 from lucrum.io.sales.picker import Picker
 from lucrum.io.tables import open_table
@@ -33,7 +34,7 @@ class Lookup(NamedTuple):
     """An item table by its key, with one row for each item."""
 
     source: str
-    ids: pl.Series  # text
+    ids: pl.Series
     cells: pl.DataFrame  # the columns that options use
     labels: pl.Series | None
     margin: list[Amounts]  # the price, and perhaps the cost, where the table gives the utility
@@ -41,7 +42,8 @@ class Lookup(NamedTuple):
 
     def rows_of(self, ids: pl.Series) -> pl.Series:
         """The row of each id; null if it has none."""
-        return places_in(self.ids, ids.cast(pl.String))
+        kind = pl.Int64 if ids.dtype.is_integer() and self.ids.dtype.is_integer() else pl.String
+        return places_in(self.ids.cast(kind), ids.cast(kind))
 
     def value(self, quantities: Amounts, items: Coded, chunk: Chunk) -> Amounts:
         """What the lines of a chunk earn."""
@@ -125,7 +127,7 @@ class ItemTable:
             _refuse_conflicts(rows, ids, [*(each.units for each in numbers.values()), *rows.cells.select(used)])
         return Lookup(
             source,
-            ids.gather(first),
+            plain_integers(ids.gather(first)),
             rows.cells[first, list(used)],
             read_ids(rows, label).cast(pl.String).gather(first) if label else None,
             [numbers[column].gather(first) for column in margin.values()],
@@ -184,22 +186,14 @@ def _upright(rows: Chunk) -> Chunk:
 def _open(option: str, options: ReadOptions) -> Table:
     source = getattr(options, option)
     own = ReadOptions(item=options.item, price=options.price, cost=options.cost, encoding=options.encoding)
-    if is_file_source(source):
-        files = find_files(source)
-        if len(files) > 1:
-            raise QueryError(Option(option), f" must be one table, and {source} has {len(files)} files")
-        # Beside another table, the sheet is that of whichever is a workbook.
-        has_sheet = kind_of(files[0]) == "excel" or len(options.given(("prices", "products"))) == 1
+    if is_file_source(source) or is_database_url(source):
         try:
-            table = open_table(files[0], replace(own, sheet=options.prices_sheet if has_sheet else None))
-        except InputError as error:
+            return _open_stored(option, source, own, options)
+        except InputError as error:  # its advice must name the option for this table
+            parts = error.message.parts
             raise InputError(
-                *(
-                    replace(part, name="prices_sheet") if isinstance(part, Option) and part.name == "sheet" else part
-                    for part in error.message.parts
-                )
+                *(replace(part, name="prices_sheet") if _names_a_part(part) else part for part in parts)
             ) from None
-        return table
     if option == "prices" and (
         isinstance(source, Mapping) or (hasattr(source, "items") and getattr(source, "ndim", 0) == 1)
     ):
@@ -210,6 +204,25 @@ def _open(option: str, options: ReadOptions) -> Table:
         kinds = "a file, a table or a mapping of items to prices" if option == "prices" else "a file or a table"
         raise QueryError(Option(option), f" must be {kinds}, not {type(source).__name__}")
     return replace(open_table(source, own), source=f"the {option.removesuffix('s')} table")
+
+
+def _open_stored(option: str, source: Any, own: ReadOptions, options: ReadOptions) -> Table:
+    """`prices_sheet` names a workbook's sheet, or a database's table."""
+    table = None if options.prices_sheet is None else str(options.prices_sheet)
+    if is_database_url(source):
+        from lucrum.io.tables.databases import open_database
+
+        return open_database(source, replace(own, table=table))
+    files = find_files(source)
+    if len(files) > 1:
+        raise QueryError(Option(option), f" must be one table, and {source} has {len(files)} files")
+    if kind_of(files[0]) not in ("excel", "database") and len(options.given(("prices", "products"))) == 1:
+        options.refuse(["prices_sheet"], f"{name_of(files[0])}, which is no workbook")
+    return open_table(files[0], replace(own, sheet=options.prices_sheet, table=table))
+
+
+def _names_a_part(part: Part) -> TypeGuard[Option]:
+    return isinstance(part, Option) and part.name in ("sheet", "table")
 
 
 def _whole(table: Table) -> Chunk:

@@ -1,11 +1,13 @@
 """Sales lines between the two stages of reading: out of their source, and not yet a data set."""
 
+import mmap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from lucrum.core.arrays import Int32s, Ints
@@ -14,6 +16,8 @@ from lucrum.core.text import counted, number
 from lucrum.errors import InputError
 from lucrum.io.sales.coded import Coded, join_ids
 from lucrum.io.values.numbers import Amounts
+
+_FEWEST_LINES_APART = 2**15
 
 
 class Runs(NamedTuple):
@@ -35,6 +39,20 @@ class Batch(NamedTuple):
     runs: Runs
     items: Coded
     amounts: Amounts
+
+    def set_apart(self) -> "Batch":
+        """The batch with its lines in pages of their own. An allocator would keep their memory once they are freed."""
+        units = self.amounts.units
+        if len(units) < _FEWEST_LINES_APART or units.dtype == pl.Int128:
+            return self
+        items = self.items._replace(codes=_in_own_pages(self.items.codes))
+        return Batch(self.runs, items, self.amounts._replace(units=pl.Series(_in_own_pages(units.to_numpy()))))
+
+
+def _in_own_pages(values: Ints) -> Ints:
+    copy = np.frombuffer(mmap.mmap(-1, values.nbytes, access=mmap.ACCESS_COPY), values.dtype)
+    copy[:] = values
+    return copy
 
 
 class Unplaced(NamedTuple):

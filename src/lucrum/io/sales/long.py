@@ -97,14 +97,13 @@ class LongReader(ChunkReader):
         if not self.table.verbatim:
             chunk, ids = without_placeholders(chunk, ids, roles)
         starts = run_starts(chunk.cells[list(roles.transaction or [_ROW])])
-        if (strays := find_strays(chunk, ids, starts, roles, self.own_numbers, self.table.verbatim)) is not None:
+        if (strays := find_strays(chunk, ids, starts, roles, self.own_numbers, self.table.verbatim)).any():
             skipped = filled(chunk.keep(pl.Series(strays)), [name for name in chunk.cells.columns if name != _ROW])
             parts = [Lines([], LineStats(Origin(skipped_lines=int(skipped.sum()))))]
             chunk, ids = chunk.keep(pl.Series(~strays)), ids.at(~strays)
-        chunk = self.joiner.join(chunk, ids)
-        if self.where and not (wanted := evaluator.filter(self.where, chunk)).all():
-            parts.append(self.left_out(chunk, ids, wanted, evaluator))
-            chunk, ids = chunk.keep(wanted), ids.at(wanted.to_numpy())
+        wanted, left_out = self.filter(chunk, ids, evaluator)
+        if wanted is not None:
+            chunk, ids, parts = chunk.keep(pl.Series(wanted)), ids.at(wanted), parts + left_out
         if not chunk.cells.is_empty():
             parts += self._sales(chunk, ids, evaluator)
         return join_lines(parts) if len(parts) > 1 else parts[0]
@@ -140,7 +139,7 @@ class LongReader(ChunkReader):
         if self.currency:
             seen["currency"] = Coded.read(chunk, self.currency).values.cast(pl.String).str.to_uppercase()
         lines = self.batch(
-            chunk, items, self._amounts(chunk, items, evaluator), self._runs(chunk, evaluator), evaluator
+            chunk, items, self._amounts(chunk, items, evaluator), self._runs(chunk, items, evaluator), evaluator
         )
         return [lines, Lines([], LineStats(origin, seen=seen))]
 
@@ -152,7 +151,8 @@ class LongReader(ChunkReader):
         condition = f"({' OR '.join(named)})" if len(named) > 1 else named[0]
         return self.unplaced(chunk, amounts, f"there is no item in column {self.roles.item.strip()!r}", condition)
 
-    def _runs(self, chunk: Chunk, evaluator: Evaluator) -> Runs:
+    def _runs(self, chunk: Chunk, items: Coded, evaluator: Evaluator) -> Runs:
+        chunk = self.joiner.of_lines(self.runs.columns, chunk, items)
         if self.roles.transaction:
             return self.runs.find(chunk, evaluator)
         if self.runs.by and not all(
@@ -167,6 +167,7 @@ class LongReader(ChunkReader):
         )
 
     def _amounts(self, chunk: Chunk, items: Coded, evaluator: Evaluator) -> Amounts:
+        chunk = self.joiner.of_lines(self.numbers, chunk, items)
         if self.utility and self.utility.tree.operation != "column":
             amounts = evaluator.amounts(self.utility, chunk)
             if amounts.units.has_nulls():

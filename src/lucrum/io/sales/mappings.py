@@ -85,5 +85,4 @@ def _read(reader: ChunkReader, flattened: _Flattened, evaluator: Evaluator) -> L
     check_ids(chunk, "item", items.values)
     if reader.prices:
         amounts = reader.prices.value(amounts, items, chunk)
-    lines = reader.joiner.join(Chunk(chunk.source, pl.DataFrame(), chunk.place), items)
-    return reader.batch(lines, items, amounts, Runs(lengths), evaluator)
+    return reader.batch(chunk, items, amounts, Runs(lengths), evaluator)

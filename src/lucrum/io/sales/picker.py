@@ -8,6 +8,7 @@ from dataclasses import fields
 from lucrum.core.text import listed
 from lucrum.errors import InputError, Message, Option, Part, ReadCall
 from lucrum.io import headers
+from lucrum.io.files.urls import is_database_url, shown
 from lucrum.io.options import ReadOptions
 from lucrum.io.sales.evidence import Sample
 
@@ -99,6 +100,7 @@ class Picker:
             parts.insert(0, f"no {listed(self.missing, 'or')} column found among {among}")
         given = {name: getattr(options, name) for name in options.given([field.name for field in fields(options)])}
         settings = {name: os.fspath(one) if isinstance(one, os.PathLike) else one for name, one in given.items()}
+        settings = {name: shown(one) if is_database_url(one) else one for name, one in settings.items()}
         tried = [Option(name, value) for name, value in {**settings, **self.settings}.items() if value is not None]
         if all(isinstance(value, str | int | list | tuple) for value in settings.values()):
             parts.append(Message("try ", ReadCall(typed, tuple(tried))))

@@ -7,6 +7,7 @@ from typing import Any
 
 from lucrum.errors import Message, Option
 from lucrum.io import headers
+from lucrum.io.files.urls import is_database_url
 from lucrum.io.options import ReadOptions
 from lucrum.io.sales.evidence import Sample
 from lucrum.io.sales.picker import Picker
@@ -31,19 +32,21 @@ class Roles:
 
 def candidates(columns: Sequence[str], options: ReadOptions) -> list[str]:
     """The columns whose cells `pick_roles` may look at: all of them, if the headers leave a role without one."""
-    has_amount = options.utility is not None or any(
-        all(name or headers.candidates(columns, names) for name, names in needs)
-        for needs in (
-            [(None, headers.UTILITY if options.prices is None else ())],
-            [(options.quantity, headers.QUANTITY), (options.price or options.prices is not None, headers.PRICE)],
-        )
-    )
-    roles = [(options.keys, headers.TRANSACTION), (options.item, headers.ITEM)]
-    if not has_amount or not all(name or headers.candidates(columns, names) for name, names in roles):
+    named = frozenset(map(headers.squeezed, options.names))
+    free = [column for column in columns if headers.squeezed(column) not in named]
+
+    def has(given: object, names: headers.Names) -> bool:
+        return bool(given or headers.candidates(free, names))
+
+    priced = options.prices is not None
+    has_product = has(options.quantity, headers.QUANTITY) and has(options.price or priced, headers.PRICE)
+    has_amount = has_product or has(options.utility is not None, () if priced else headers.UTILITY)
+    if not (has_amount and has(options.keys, headers.TRANSACTION) and has(options.item, headers.ITEM)):
         return list(columns)
-    tiers = [*headers.LABEL, *(tier for name, names in roles if not name for tier in names), _ORDER_NAME]
+    tiers = [*headers.LABEL, *(() if options.item else headers.ITEM)]
+    tiers += [] if options.keys else [_ORDER_NAME, *headers.TRANSACTION]
     tiers += [] if options.utility is not None else [*_AMOUNTS, *headers.CURRENCY]
-    spellings = frozenset(map(headers.squeezed, options.names)).union(*tiers)
+    spellings = named.union(*tiers)
     return [column for column in columns if headers.squeezed(column) in spellings]
 
 
@@ -79,11 +82,14 @@ def pick_roles(picker: Picker, options: ReadOptions, typed: str | None) -> Roles
 
 
 def _widest_grouping(sample: Sample, columns: list[str]) -> list[str]:
-    """An id that no two lines share is the line's, where another groups them. Ids that group alike are one reading."""
-    grouping = [column for column in columns if sample.count(column) < sample.cells.height] or columns
-    if any(sample.count(column) != sample.count(*grouping) for column in grouping):
-        return grouping
-    return [min(grouping, key=lambda column: "order" not in headers.squeezed(column))]
+    """The order's own number will do, if each other id groups the lines alike, or is on one line only."""
+    best = min(columns, key=lambda column: "order" not in headers.squeezed(column))
+    of_lines = [sample.cells.height] if "order" in headers.squeezed(best) else []
+    is_settled = all(
+        sample.count(column) in of_lines or sample.count(column) == sample.count(column, best) == sample.count(best)
+        for column in columns
+    )
+    return [best] if is_settled else columns
 
 
 def _unusual_item(picker: Picker, options: ReadOptions) -> str | None:
@@ -105,7 +111,7 @@ def _lack_ids(
     picker: Picker, options: ReadOptions, typed: str | None, keys: list[str], item: str | None, has_lists: bool
 ) -> tuple[list[str], str | None]:
     """Note that the order or the item has no column, and what the cells suggest: a column, or another layout."""
-    sample, free = picker.sample, picker.free()
+    sample, free = picker.sample, [column for column in picker.free() if column in picker.sample.cells]
     unknown = item is None and not options.given(("transaction", "utility", "quantity"))
     if unknown and len(free) > 1 and sample.cells.height and all(map(sample.holds_flags, free[1:])):
         picker.missing, picker.settings = ["item"], {"layout": "wide"}
@@ -215,5 +221,9 @@ def _lack_amount(picker: Picker, options: ReadOptions, quantities: list[str], pr
 
 
 def _about_prices(options: ReadOptions) -> Message:
-    table = options.products if isinstance(options.products, str) else _EXAMPLE_PRICES
+    table = (
+        options.products
+        if isinstance(options.products, str) and not is_database_url(options.products)
+        else _EXAMPLE_PRICES
+    )
     return Message("if the prices are in another table, add ", Option("prices", table), " instead")

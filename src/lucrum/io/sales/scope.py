@@ -1,10 +1,13 @@
 """The columns that options can name: those of the lines, and those of the tables of `prices` and `products`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
+from lucrum.core.arrays import Ints
 from lucrum.errors import InputError, Option
 from lucrum.io import headers
 from lucrum.io.options import ReadOptions
@@ -14,6 +17,8 @@ from lucrum.io.tables.table import Chunk, Table
 from lucrum.io.values.sql import Statement
 
 _LINES = "lines"
+ITEM = "\0item"
+"""A column that gives a chunk its height, where it needs none of the table's."""
 
 
 class Request(NamedTuple):
@@ -97,20 +102,22 @@ class Joiner(NamedTuple):
     lookups: dict[str, Lookup]  # by option
     added: dict[str, tuple[str, str]]  # the table and column of each name that the lines lack
 
-    def join(self, chunk: Chunk, items: Coded) -> Chunk:
-        """The chunk with every name in use as a column. An item that a table lacks has empty cells."""
-        tables = {table for table, _ in self.added.values()} - {_LINES}
-        rows = {table: self.lookups[table].rows_of(items.values) for table in tables}
-        columns = [
-            (
-                chunk.cells[column]
-                if table == _LINES
-                else self.lookups[table].cells[column].gather(rows[table]).gather(items.codes)
-            ).alias(name)
-            for name, (table, column) in self.added.items()
-        ]
-        return (
-            replace(chunk, cells=chunk.cells.hstack(columns) if chunk.cells.width else pl.DataFrame(columns))
-            if columns
-            else chunk
+    def of_lines(self, names: Sequence[str], chunk: Chunk, items: Coded) -> Chunk:
+        """The chunk with these names as columns too. An item that a table lacks has empty cells."""
+        places = {name: self.added[name] for name in names if name in self.added}
+        tables = {table for table, _ in places.values()} - {_LINES}
+        rows = {table: self.lookups[table].rows_of(items.values).gather(items.codes) for table in tables}
+        columns = {
+            name: chunk.cells[column] if table == _LINES else self.lookups[table].cells[column].gather(rows[table])
+            for name, (table, column) in places.items()
+        }
+        return replace(chunk, cells=chunk.cells.with_columns(**columns)) if columns else chunk
+
+    def of_items(self, names: Sequence[str], chunk: Chunk, items: Coded) -> tuple[Chunk, Ints | None]:
+        """Like `of_lines`, but with a row for each item if that will do, and then with the row of each line."""
+        if not names or any(self.added.get(name, [_LINES])[0] == _LINES for name in names):
+            return self.of_lines(names, chunk, items), None
+        each = Chunk(
+            chunk.source, items.values.to_frame(ITEM), lambda row: chunk.place(int((items.codes == row).argmax()))
         )
+        return self.of_lines(names, each, Coded(items.values, np.arange(len(items.values)))), items.codes

@@ -55,59 +55,45 @@ def without_placeholders(chunk: Chunk, ids: Coded, roles: Roles) -> tuple[Chunk,
     return replace(chunk, cells=chunk.cells.with_columns(cells)), Coded(ids.values.set(missing, None), ids.codes)
 
 
-def find_strays(
-    chunk: Chunk, ids: Coded, starts: Bools, roles: Roles, numbers: Sequence[str], verbatim: bool
-) -> Bools | None:
-    """The rows that are no sale, if there are any. `starts` marks the rows at which an order begins.
+def find_strays(chunk: Chunk, ids: Coded, starts: Bools, roles: Roles, numbers: Sequence[str], verbatim: bool) -> Bools:
+    """The rows that are no sale. `starts` marks the rows at which an order begins.
 
     A row with an order and an amount is one of them only if it says that it is a total, and is the sum of its order.
     """
-    heads = Chunk(chunk.source, chunk.cells[list(roles.transaction)].filter(starts), chunk.place)
-    orderless = (
-        ~filled(heads, roles.transaction) if roles.transaction else pl.repeat(False, int(starts.sum()), eager=True)
-    )
-    suspect = rf"{_TOTAL_IN_ORDER}|{_again(roles.item)}"
-    if not (
-        ids.values.has_nulls()
-        or orderless.any()
-        or says(ids.values, suspect).any()
-        or any(says(keys, TOTAL).any() for keys in heads.cells)
-    ):
-        return None
-    runs = np.cumsum(starts) - 1
+    heads = replace(chunk, cells=chunk.cells[list(roles.transaction or [roles.item])].filter(starts))
+    keys = [heads.cells[key] for key in roles.transaction]
+    orderless = ~filled(heads, roles.transaction) & bool(keys)
+    suspects = [orderless, ids.values.is_null(), says(ids.values, f"{_TOTAL_IN_ORDER}|{_again(roles.item)}")]
+    if not any(mask.any() for mask in (*suspects, *(says(key, TOTAL) for key in keys))):
+        return np.zeros(len(starts), np.bool_)
+    runs, no_id = np.cumsum(starts) - 1, ids.marked(ids.values.is_null())
 
     def order_says(pattern: str) -> Bools:
-        found: Bools = np.any(
-            [np.zeros(len(orderless), np.bool_), *(says(keys, pattern).to_numpy() for keys in heads.cells)], axis=0
-        )[runs]
-        return found
+        return np.asarray(sum((says(key, pattern).to_numpy()[runs] for key in keys), np.zeros_like(no_id)))
+
+    def item_says(pattern: str) -> Bools:
+        return ids.marked(says(ids.values, pattern))
 
     def name_says(pattern: str) -> Bools:
         return no_id & (says(chunk.cells[roles.label], pattern).to_numpy() if roles.label else False)
 
-    no_id, no_order = ids.marked(ids.values.is_null()), orderless.to_numpy()[runs]
+    no_order, no_amount = orderless.to_numpy()[runs], ~filled(chunk, numbers).to_numpy()
     no_item = no_id & ~filled(chunk, [roles.label] if roles.label else []).to_numpy()
-    no_amount = ~filled(chunk, numbers).to_numpy()
     strays = order_says(TOTAL) | (no_id & order_says(_ABOUT_A_TOTAL))
-    strays |= order_says("|".join(map(_again, roles.transaction))) & ids.marked(says(ids.values, _again(roles.item)))
-    strays |= no_order & (no_amount | no_item | name_says(_ABOUT_A_TOTAL) | ids.marked(says(ids.values, TOTAL)))
+    strays |= order_says("|".join(map(_again, roles.transaction))) & item_says(_again(roles.item))
+    strays |= no_order & (no_amount | no_item | name_says(_ABOUT_A_TOTAL) | item_says(TOTAL))
     strays |= no_amount & (no_id if numbers else no_item)
-    subtotals = ~strays & (not verbatim) & (ids.marked(says(ids.values, _TOTAL_IN_ORDER)) | name_says(TOTAL))
-    if (subtotals | (no_item & ~strays)).any():
-        amounts = np.prod(
-            [np.ones(len(runs)), *(rough_numbers(chunk.cells[name]).to_numpy() for name in numbers)], axis=0
-        )
-        strays |= no_item & np.all(
-            [~no_amount, *(rough_numbers(chunk.cells[name]).to_numpy() == 0 for name in numbers[-1:])], axis=0
-        )
-        sums = np.bincount(runs, np.where(strays | subtotals, 0, np.nan_to_num(amounts)))[runs]
-        is_whole = np.all(
-            [np.full(len(runs), bool(numbers)), *(filled(chunk, [name]).to_numpy() for name in numbers)], axis=0
-        )
-        borne_out = (~is_whole | nearly_equal(amounts, sums))[subtotals]
-        # An order may have begun in the chunk before, and a total with tax may follow each subtotal.
-        strays |= subtotals if 2 * borne_out.sum() >= len(borne_out) else subtotals & ~is_whole
-    return strays if strays.any() else None
+    subtotals = ~strays & (not verbatim) & (item_says(_TOTAL_IN_ORDER) | name_says(TOTAL))
+    if not numbers or not (subtotals | (no_item & ~strays)).any():
+        return strays | subtotals
+    factors = [rough_numbers(chunk.cells[name]).to_numpy() for name in numbers]
+    amounts = np.prod(factors, axis=0)
+    strays |= no_item & np.all(np.equal(factors, 0), axis=0)
+    sums = np.bincount(runs, np.where(strays | subtotals, 0, np.nan_to_num(amounts)))[runs]
+    is_partial = ~np.all([filled(chunk, [name]).to_numpy() for name in numbers], axis=0)
+    borne_out = (is_partial | nearly_equal(amounts, sums))[subtotals]
+    # An order may have begun in the chunk before, and a total with tax may follow each subtotal.
+    return np.asarray(strays | (subtotals if 2 * borne_out.sum() >= len(borne_out) else subtotals & is_partial))
 
 
 def refuse_totals(chunk: Chunk, items: Coded, names: pl.Series | None) -> None:

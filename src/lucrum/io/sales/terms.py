@@ -1,6 +1,7 @@
 """Making transactions of runs of lines: giving them the data set's codes, and joining those with the same key."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,11 +9,10 @@ import polars as pl
 
 from lucrum.core.amounts import narrowed
 from lucrum.core.arrays import Int32s, Int64s, Ints, Rows, offsets_of
-from lucrum.core.partition import NO_CUSTOMER, NO_DATE, Partition, join_partitions
+from lucrum.core.partition import NO_CUSTOMER, NO_DATE, Partition
 from lucrum.core.rows import merge_repeats
 from lucrum.io.sales.coded import Coded, join_ids
 from lucrum.io.sales.lines import Batch, Runs
-from lucrum.io.values.numbers import Amounts
 from lucrum.jit.decorators import kernel
 
 
@@ -30,10 +30,22 @@ class Terms(NamedTuple):
 
     def conform(self, batch: Batch) -> Partition:
         """A batch in these terms, with a row for each run. A row may hold an item several times."""
-        runs, count = batch.runs, len(batch.runs.lengths)
-        items = self.items.codes[batch.items.places_in(self.items.values)][batch.items.codes]
-        utilities = narrowed(batch.amounts.at(self.decimals).cast(pl.Int64).to_numpy(writable=True))
-        customers = days = groups = ids = None
+        heads, (items, utilities) = self._heads(batch.runs), self._lines(batch)
+        return heads._replace(rows=Rows(heads.rows.offsets.astype(np.int64), items, utilities))
+
+    def join(self, parts: Sequence[Partition]) -> Partition:
+        """The transactions of any number of conformed batches, in order of first appearance."""
+        return self._join(parts, (part.rows[1:] for part in parts))
+
+    def drain(self, batches: list[Batch]) -> Partition:
+        """Like `join`, but each batch is conformed and given up in turn, so that its memory can hold the rows."""
+        return self._join(
+            [self._heads(batch.runs) for batch in batches], (self._lines(batches.pop(0)) for _ in range(len(batches)))
+        )
+
+    def _heads(self, runs: Runs) -> Partition:
+        """A row for each run, of which only the offsets are filled in."""
+        count, customers, days, groups, ids = len(runs.lengths), None, None, None, None
         if self.customers is not None:
             customers = np.full(count, NO_CUSTOMER, np.int32)
             if runs.customers:
@@ -44,43 +56,47 @@ class Terms(NamedTuple):
             groups = runs.groups.places_in(self.groups, len(self.groups) - 1)[runs.groups.codes]
         if self.keys and runs.keys is not None:
             ids = pl.DataFrame(dict(zip(self.keys, runs.keys, strict=True)))
-        return Partition(Rows(offsets_of(runs.lengths), items, utilities), customers, days, groups, ids)
+        rows = Rows(narrowed(offsets_of(runs.lengths)), self.items.codes[:0], np.empty(0, np.int32))
+        return Partition(rows, customers, days, groups, ids)
 
-    def join(self, parts: Sequence[Partition]) -> Partition:
-        """The transactions of any number of partitions of runs, in order of first appearance."""
-        if not parts:
+    def _lines(self, batch: Batch) -> tuple[Ints, Ints]:
+        """The code and the utility of each line."""
+        items = self.items.codes[batch.items.places_in(self.items.values)].take(batch.items.codes)
+        units = batch.amounts.at(self.decimals)
+        return items, narrowed((units.cast(pl.Int64) if units.dtype == pl.Int128 else units).to_numpy())
+
+    def _join(self, heads: Sequence[Partition], lines: Iterable[tuple[Ints, Ints]]) -> Partition:
+        """Runs with the same id and group become one row, which has their least customer and their earliest date."""
+        if not heads:
             nothing = Coded(pl.Series(dtype=pl.Int64), np.empty(0, np.int64))
-            runs = Runs(nothing.codes, pl.DataFrame(dict.fromkeys(self.keys, nothing.values)), groups=nothing)
-            return self.conform(Batch(runs, nothing, Amounts(nothing.values, 0)))
-        whole = _join_by_key(parts) if self.joins else join_partitions(parts)
-        return whole._replace(rows=merge_repeats(whole.rows, self.item_count))
+            empty = self._heads(
+                Runs(nothing.codes, pl.DataFrame(dict.fromkeys(self.keys, nothing.values)), groups=nothing)
+            )
+            return empty._replace(rows=empty.rows._replace(offsets=np.zeros(1, np.int64)))
+        edges = offsets_of(np.array([part.row_count for part in heads]))
+        owners = _number_keys(list(map(_key, heads))) if self.joins else [np.arange(*ends) for ends in pairwise(edges)]
+        count = max(int(numbers.max()) for numbers in owners) + 1
+        rows = merge_repeats(_placed([part.rows for part in heads], lines, owners, count), self.item_count)
+        # Without its sign, NO_CUSTOMER is greater than any customer, as NO_DATE is later than any date.
+        customers = _least([part.customers for part in heads], owners, count, np.uint32)
+        days = _least([part.days for part in heads], owners, count, np.int32)
+        groups = _least([part.groups for part in heads], owners, count, np.int32)
+        return Partition(rows, customers, days, groups, _first_ids(heads, owners) if self.keys else None)
 
 
-def _join_by_key(parts: Sequence[Partition]) -> Partition:
-    """Runs with the same id and group become one row, which has their least customer and their earliest date."""
-    keys = [part.ids for part in parts if part.ids is not None]
-    owners = _number_keys(
-        [
-            ids if part.groups is None else ids.with_columns(pl.Series("\0group", part.groups))
-            for ids, part in zip(keys, parts, strict=True)
-        ]
-    )
-    firsts, count = [], 0
-    for numbers in owners:  # a number is new where it is the greatest so far
-        greatest = np.maximum.accumulate(np.concatenate([[count - 1], numbers]))
-        firsts.append(np.flatnonzero(np.diff(greatest)))
-        count = int(greatest[-1]) + 1
-    ids = pl.DataFrame(
-        {
-            name: join_ids(each[name].gather(own) for each, own in zip(keys, firsts, strict=True)).shrink_dtype()
-            for name in keys[0].columns
-        }
-    )
-    # Without its sign, NO_CUSTOMER is greater than any customer, as NO_DATE is later than any date.
-    customers = _least([part.customers for part in parts], owners, count, np.uint32)
-    days = _least([part.days for part in parts], owners, count, np.int32)
-    groups = _least([part.groups for part in parts], owners, count, np.int32)
-    return Partition(_placed([part.rows for part in parts], owners, count), customers, days, groups, ids)
+def _key(runs: Partition) -> pl.DataFrame:
+    assert runs.ids is not None
+    return runs.ids if runs.groups is None else runs.ids.with_columns(pl.Series("\0group", runs.groups))
+
+
+def _first_ids(heads: Sequence[Partition], owners: Sequence[Ints]) -> pl.DataFrame:
+    """The id of each transaction, from its first run: one whose number is the greatest so far."""
+    ids, greatest = [], np.array([-1])
+    for runs, numbers in zip(heads, owners, strict=True):
+        assert runs.ids is not None
+        greatest = np.maximum.accumulate(np.concatenate([greatest[-1:], numbers]))
+        ids.append(runs.ids.filter(np.diff(greatest) > 0))
+    return pl.concat(ids, how="vertical_relaxed", rechunk=True)
 
 
 def _least(columns: Sequence[Any], owners: Sequence[Ints], count: int, kind: type[np.integer]) -> Int32s | None:
@@ -93,19 +109,26 @@ def _least(columns: Sequence[Any], owners: Sequence[Ints], count: int, kind: typ
     return least.view(np.int32)
 
 
-def _placed(parts: Sequence[Rows], owners: Sequence[Ints], count: int) -> Rows:
-    """The lines of all runs, each in the row of its owner."""
-    lengths = np.zeros(count, np.int64)
-    for runs, numbers in zip(parts, owners, strict=True):
-        np.add.at(lengths, numbers, np.diff(runs.offsets))
-    offsets, kind = offsets_of(lengths), np.result_type(*{runs.utilities.dtype for runs in parts})
-    rows = Rows(offsets, np.empty(offsets[-1], parts[0].items.dtype), np.empty(offsets[-1], kind))
-    cursors = offsets[:-1].copy()
-    for runs, numbers in zip(parts, owners, strict=True):
-        places = np.empty(len(runs.items), np.int64)
-        _place_runs(numbers.astype(np.int64), runs.offsets, cursors, places)
-        rows.items[places], rows.utilities[places] = runs.items, runs.utilities
-    return rows
+def _placed(heads: Sequence[Rows], lines: Iterable[tuple[Ints, Ints]], owners: Sequence[Ints], count: int) -> Rows:
+    """The lines of all runs, each in the row of its owner.
+
+    The arrays grow only as far as they are filled: little by little, where the lines of an order stand together.
+    """
+    offsets = np.zeros(count + 1, np.int64)
+    for runs, numbers in zip(heads, owners, strict=True):
+        np.add.at(offsets[1:], numbers, np.diff(runs.offsets).astype(np.int64))
+    # Each row's cursor ends where the next row starts, so the offsets are the cursors, one place further on.
+    offsets[1:] = np.cumsum(offsets[:-1])
+    items, utilities = heads[0].items[:0].copy(), np.empty(0, np.int32)
+    for runs, numbers, (codes, units) in zip(heads, owners, lines, strict=True):
+        places = np.empty(len(codes), np.int64)
+        _place_runs(numbers.astype(np.int64), runs.offsets.astype(np.int64), offsets[1:], places)
+        utilities = utilities.astype(np.promote_types(utilities.dtype, units.dtype), copy=False)
+        end = max(len(items), int(places.max(initial=-1)) + 1)
+        for array, values in ((items, codes), (utilities, units)):
+            array.resize(end, refcheck=False)
+            array[places] = values
+    return Rows(offsets, items, utilities)
 
 
 @kernel

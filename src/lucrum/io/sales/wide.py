@@ -17,7 +17,7 @@ from lucrum.io.sales.evidence import Sample
 from lucrum.io.sales.lines import Lines, LineStats, join_lines
 from lucrum.io.sales.picker import ID_ENDING
 from lucrum.io.sales.runs import optional_columns
-from lucrum.io.sales.scope import Scope
+from lucrum.io.sales.scope import ITEM, Scope
 from lucrum.io.sales.strays import filled
 from lucrum.io.tables.table import Chunk, Table
 from lucrum.io.values.cells import TOTAL, as_text, says
@@ -115,21 +115,20 @@ class WideReader(ChunkReader):
         """The lines of a chunk in which each row is a transaction."""
         self._require_ids(chunk)
         rows, columns, amounts = self._present(chunk, evaluator.notation)
-        items, parts = Coded(self.ids, columns).at(np.arange(len(rows))), []
-        used = self.scope.own(
-            [
-                name
-                for each in self.scope.statements
-                if each is not self.where or self.filters_cells
-                for name in each.columns
-            ]
-        )
-        cells = chunk.cells[rows, list(dict.fromkeys(used))] if used else pl.DataFrame()
-        lines = self.joiner.join(Chunk(chunk.source, cells, partial(_place, chunk, rows)), items)
-        if self.filters_cells and not (wanted := evaluator.filter(self.where, lines)).all():
-            parts.append(self.left_out(lines, items, wanted, evaluator))
-            kept = wanted.arg_true().to_numpy()
-            lines, items, amounts, rows = lines.keep(wanted), items.at(kept), amounts.gather(kept), rows[kept]
+        items = Coded(self.ids, columns).at(np.arange(len(rows)))
+        names = [name for each in (self.where, self.level, *self.taxonomy) if each for name in each.columns]
+        used = chunk.cells.select(pl.selectors.by_name(set(self.scope.own(names))))
+        cells = pl.DataFrame({ITEM: items.codes, **{column.name: column.gather(rows) for column in used}})
+        lines = Chunk(chunk.source, cells, partial(_place, chunk, rows))
+        wanted, parts = self.filter(lines, items, evaluator) if self.filters_cells else (None, [])
+        if wanted is not None:
+            kept = np.flatnonzero(wanted)
+            lines, items, amounts, rows = (
+                lines.keep(pl.Series(wanted)),
+                items.at(kept),
+                amounts.gather(kept),
+                rows[kept],
+            )
         if self.prices:
             amounts = self.prices.value(amounts, items, lines)
         runs = self.runs.read(chunk, np.bincount(rows, minlength=chunk.cells.height), evaluator)
