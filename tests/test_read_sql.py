@@ -90,6 +90,7 @@ def sources(tmp_path_factory):
         (pl.col("Unit Price") * pl.col("Quantity") == 7.65, [1]),
         (~pl.col("Order").str.starts_with("C") & pl.col("Item").is_in([2, 3]), [2]),
         (pl.col("Quantity").is_between(3, 9) | pl.col("Discount").is_null(), [1, 3]),
+        (pl.col("Order") + "-" + pl.col("Country") == "C3-France", [3]),
         (pl.col("Date").dt.month() == 1, [1, 2]),
         (pl.col("Date") >= date(2011, 1, 31), [2, 3]),
     ],
@@ -189,7 +190,8 @@ def test_a_guard_keeps_cells_from_being_read(tmp_path):
     assert read_rows(path, utility="COALESCE(TRY_CAST(amount AS DOUBLE), 0.5)")[1] == {"POST": 0.5}
 
 
-def test_plain_arithmetic_loads_no_sql_parser(tmp_path):
+@pytest.mark.slow
+def test_plain_arithmetic_loads_no_sql_parser():
     program = (
         "import sys; from lucrum.io.values.sql import Statement;"
         "Statement('a * (1 - b) / 2.5', 'utility', 'ab', ''); Statement('c d', 'by', ['c d'], '');"
@@ -229,6 +231,7 @@ def test_a_quotient_without_an_end_is_rounded_and_noted():
         ({"where": "Item IN (SELECT 1)"}, "one line at a time"),
         ({"where": "ABS(Item) OVER () = 1"}, "one line at a time"),
         ({"where": pl.col("Quantity") > pl.col("Quantity").mean()}, "one line at a time"),
+        ({"utility": pl.all()}, "one value for each line"),
         ({"where": pl.col("Quantty") > 1}, "no column 'Quantty'"),
     ],
 )

@@ -248,7 +248,7 @@ class Evaluation:
                     failures.append(error)
             else:
                 raise failures[0]
-            if not by_line or len(values) != self._chunk.cells.height or node.value.meta.has_multiple_outputs():
+            if not by_line or len(values) != self._chunk.cells.height:
                 raise QueryError(self._option, f" looks at one line at a time, so it cannot use {node.value}")
             self._by_polars[id(node)] = values
         return self._by_polars[id(node)]

@@ -75,7 +75,9 @@ class Statement:
             case {"Alias": [inner, _]}:
                 return self._parts(inner)[0]
             case {"BinaryExpr": {"left": left, "op": str(name), "right": right}} if name in _POLARS_OPERATIONS:
-                return node(_POLARS_OPERATIONS[name], *self._parts(left, right))
+                sides = self._parts(left, right)
+                joins_text = name == "Plus" and any(side.operation in ("text", "||") for side in sides)
+                return node("||" if joins_text else _POLARS_OPERATIONS[name], *sides)
             case {"Function": {"input": inputs, "function": str(name)}} if name in _POLARS_OPERATIONS:
                 return node(_POLARS_OPERATIONS[name], *self._parts(*inputs))
             case {"Function": {"input": inputs, "function": "FillNull" | "Coalesce"}}:
@@ -84,6 +86,8 @@ class Statement:
                 return node("not", *self._parts(*inputs))
             case {"Ternary": {"predicate": condition, "truthy": value, "falsy": other}}:
                 return node("case", *self._parts(condition, value, other))
+        if expression.meta.has_multiple_outputs():
+            raise QueryError(Option(self.option), f" gives one value for each line, so it cannot use {expression}")
         return Node("polars", tuple(map(self._column, expression.meta.root_names())), expression)
 
     def _parts(self, *described: Any) -> list[Node]:
