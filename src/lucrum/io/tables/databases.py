@@ -18,7 +18,7 @@ from lucrum.io.files.sources import reporting
 from lucrum.io.files.urls import shown
 from lucrum.io.headers import folded, listed
 from lucrum.io.options import ReadOptions
-from lucrum.io.tables.frames import _numbered
+from lucrum.io.tables.frames import numbered
 from lucrum.io.tables.objects import cell_column
 from lucrum.io.tables.table import Chunk, Table, first_line_of
 
@@ -49,7 +49,7 @@ def open_database(source: str | Path, options: ReadOptions) -> Table:
 
     def chunks(columns: Sequence[str]) -> Iterator[Chunk]:
         # All rows are fetched first: a reader that stops at a bad row would leave the database locked.
-        return _numbered(title, database.guarded(lambda: list(database.frames(name, columns))))
+        return numbered(title, database.guarded(lambda: list(database.frames(name, columns))))
 
     files = (source,) if isinstance(source, Path) else ()
     return Table(title, database.guarded(lambda: database.columns(name)), chunks, files=files)
