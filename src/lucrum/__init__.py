@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING
 from lucrum.errors import ClusterError, InputError, LimitError, LucrumError, LucrumWarning, OutputError, QueryError
 
 if TYPE_CHECKING:
+    from lucrum.api.bundling import bundles, rules
     from lucrum.api.itemsets import Counts, Itemset, Itemsets
+    from lucrum.api.measured import Bundle, Bundles, Rule, Rules, Scores
     from lucrum.api.mining import count, mine
     from lucrum.api.reading import read
     from lucrum.api.result import Result
+    from lucrum.api.scoring import score
     from lucrum.api.synthetic import generate
     from lucrum.api.transactions import Transactions
     from lucrum.core.query import Query
@@ -17,6 +20,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Bundle",
+    "Bundles",
     "ClusterError",
     "Counts",
     "Description",
@@ -30,19 +35,28 @@ __all__ = [
     "Query",
     "QueryError",
     "Result",
+    "Rule",
+    "Rules",
+    "Scores",
     "Transactions",
+    "bundles",
     "count",
     "generate",
     "mine",
     "read",
+    "rules",
+    "score",
 ]
 
 # Loaded on first use, so that a job imports only what it needs.
 _HOMES = {
+    "api.bundling": ("bundles", "rules"),
     "api.itemsets": ("Counts", "Itemset", "Itemsets"),
+    "api.measured": ("Bundle", "Bundles", "Rule", "Rules", "Scores"),
     "api.mining": ("count", "mine"),
     "api.reading": ("read",),
     "api.result": ("Result",),
+    "api.scoring": ("score",),
     "api.synthetic": ("generate",),
     "api.transactions": ("Transactions",),
     "core.query": ("Query",),

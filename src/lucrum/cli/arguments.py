@@ -14,6 +14,9 @@ from lucrum.io.files.urls import is_database_url, shown
 
 # In the order of the help. Only the command that runs is imported.
 COMMANDS = {
+    "bundles": "bundle_commands:BUNDLES",
+    "rules": "bundle_commands:RULES",
+    "score": "bundle_commands:SCORE",
     "mine": "mine_command:MINE",
     "describe": "data_commands:DESCRIBE",
     "convert": "data_commands:CONVERT",

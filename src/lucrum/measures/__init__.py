@@ -1,1 +1,1 @@
-"""Each item's part in the utility of an itemset, and how far its support is above chance."""
+"""Bundles, rules and scores: how far itemsets are beyond chance, and what that earns."""

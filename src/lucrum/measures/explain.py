@@ -1,72 +1,113 @@
-"""Driving the kernels, and the frame that `Itemsets.explain` gives."""
+"""The measures as the columns of a result."""
 
-from functools import partial
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
-import polars as pl
 
-from lucrum.core.arrays import Ints, ItemsetArrays, Rows, cut_evenly, offsets_of
+from lucrum.core.arrays import Floats, Ints, ItemsetArrays, code_type
+from lucrum.core.catalog import Catalog
 from lucrum.core.dataset import Dataset
-from lucrum.core.rows import item_totals
-from lucrum.core.threads import all_cores, run_all
-from lucrum.io.writers.columns import amount_lists, in_chunks, itemset_frame, part_of, runs_of
-from lucrum.measures.index import Index, add_parts, fill_index
+from lucrum.core.flat_table import Column, FlatTable, itemset_table
+from lucrum.core.threads import all_cores
+from lucrum.measures.chance import count_data, excess_of, to_12_digits
+from lucrum.measures.evidence import Evidence, Measures, numbered
+from lucrum.measures.ranking import Ranking
+from lucrum.measures.steps import ONE_THREAD
+from lucrum.search.scheduler import Scheduler
 
-_LOOKUPS_A_CALL = 2**22
-
-
-def explain(found: ItemsetArrays, dataset: Dataset) -> pl.DataFrame:
-    """The documented columns, and `parts`, `lift` and `log10_lift`."""
-    supports, parts = np.zeros(len(dataset.catalog), np.int64), np.zeros(len(found.items), np.int64)
-    for their_supports, their_parts in dataset.map_rows(partial(_measure, found=found, item_count=len(supports))):
-        supports += their_supports
-        parts += their_parts
-
-    def explain_run(run: range) -> pl.DataFrame:
-        chunk, own = part_of(found, run.start, run.stop), parts[found.offsets[run.start] : found.offsets[run.stop]]
-        log_lift = _log_lift(chunk, supports, dataset.row_count)
-        return itemset_frame(chunk, dataset).with_columns(
-            parts=amount_lists(own, chunk.offsets, dataset.decimals),
-            lift=(10.0**log_lift).round_sig_figs(12),  # the digits after these come from the logarithms
-            log10_lift=log_lift,
-        )
-
-    return pl.concat(map(explain_run, runs_of(found.offsets)))
+if TYPE_CHECKING:
+    import polars as pl
 
 
-def _measure(rows: Rows, found: ItemsetArrays, item_count: int) -> tuple[Ints, Ints]:
-    """Over these rows: each item's support, and its part in each itemset."""
-    supports = item_totals(rows, item_count)[1]
-    index = _index_of(rows, found, supports)
-    return supports, np.concatenate([*in_chunks(found, lambda chunk: _parts(chunk, index, supports), threads=1)])
+def explain(found: ItemsetArrays, dataset: Dataset) -> "pl.DataFrame":
+    """The columns of `mine` and of `measure_columns`."""
+    from lucrum.io.writers.columns import to_frame
+
+    return to_frame(itemset_table(found, dataset).with_columns(**measure_columns(found, dataset)))
 
 
-def _index_of(rows: Rows, found: ItemsetArrays, supports: Ints) -> Index:
-    wanted = np.zeros(len(supports), bool)
-    wanted[found.items] = True
-    offsets = offsets_of(supports * wanted)
-    index = Index(offsets, np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.int64))
-    filled = offsets[:-1].copy()
-    for run in runs_of(rows.offsets):
-        fill_index(rows, run.start, run.stop, index, filled)
-    return index
+def measure_columns(found: ItemsetArrays, dataset: Dataset, scheduler: Scheduler | None = None) -> dict[str, Column]:
+    """What `explain()` adds: `parts`, `lift`, `log10_lift`, and the other measures of `bundles`."""
+    return _score(found.offsets, found.items, dataset, scheduler or ONE_THREAD._replace(threads=all_cores()))[1]
 
 
-def _parts(found: ItemsetArrays, index: Index, supports: Ints) -> Ints:
-    lengths = np.diff(found.offsets)
-    ranked = supports[found.items] * len(supports) + found.items
-    fewest_rows, rarest = np.divmod(np.minimum.reduceat(ranked, found.offsets[:-1]), len(supports))
-    lookups = offsets_of(fewest_rows * lengths)
-    parts = np.zeros(len(found.items), np.int64)
-
-    def add(run: range) -> None:
-        add_parts(found, rarest, run.start, run.stop, index, np.empty(lengths.max(), np.int64), parts)
-
-    run_all(add, cut_evenly(lookups, int(lookups[-1]) // _LOOKUPS_A_CALL + 1), all_cores())
-    return parts
+def score_table(offsets: Ints, codes: Ints, catalog: Catalog, dataset: Dataset, scheduler: Scheduler) -> FlatTable:
+    """The columns of `score`. The catalog is the data's, perhaps with unknown items at its end."""
+    measures, columns = _score(offsets, codes, dataset, scheduler)
+    table = replace(_itemset_table(offsets, codes, measures, dataset), catalog=catalog)
+    del columns["log10_lift"]
+    lift = columns.pop("lift")
+    return table.with_columns(**columns, lift=lift)
 
 
-def _log_lift(found: ItemsetArrays, supports: Ints, transactions: int) -> pl.Series:
-    """Logarithms, because the chance of a thousand items meeting is too small for a float."""
-    by_chance = np.add.reduceat(np.log10(supports[found.items] / transactions), found.offsets[:-1])
-    return pl.Series(np.log10(found.supports / transactions) - by_chance)
+def bundle_table(ranking: Ranking, dataset: Dataset) -> FlatTable:
+    """The columns of `bundles`."""
+    offsets, codes, measures, _ = ranking
+    table = _itemset_table(offsets, codes.astype(code_type(len(dataset.catalog))), measures, dataset)
+    return table.with_columns(**_bundle_columns(offsets, measures, dataset.decimals))
+
+
+def rule_table(ranking: Ranking, dataset: Dataset) -> FlatTable:
+    """The columns of `rules`."""
+    offsets, codes, measures, _ = ranking
+    codes, last, supports = codes.astype(code_type(len(dataset.catalog))), offsets[1:] - 1, measures.supports
+    antecedent = Column(np.delete(codes, last), "id", (offsets - np.arange(len(offsets)),))
+    columns = {
+        "antecedent": antecedent,
+        "consequent": Column(codes[last], "id"),
+        "utility": Column(_utilities(offsets, measures), "amount"),
+        "support": Column(supports),
+        "confidence": Column(supports / measures.others[last], "fraction"),
+        "missing": Column(measures.others[last] - supports),
+        **_beyond_columns(measures.parts[last], measures, measures.splits[last], dataset.decimals),
+    }
+    if dataset.catalog.has_labels:
+        columns["antecedent_labels"] = antecedent._replace(kind="label")
+        columns["consequent_label"] = columns["consequent"]._replace(kind="label")
+    return FlatTable(columns, dataset.catalog, dataset.decimals)
+
+
+def _score(offsets: Ints, codes: Ints, dataset: Dataset, scheduler: Scheduler) -> tuple[Measures, dict[str, Column]]:
+    distinct, lists = numbered(offsets, codes)
+    evidence = Evidence(dataset, count_data(dataset), distinct, scheduler)
+    measures = evidence.measure(lists)
+    columns = _bundle_columns(offsets, measures, dataset.decimals)
+    # Logarithms, because the chance of a thousand items meeting is too small for a float.
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        shares = np.log10(evidence.supports() / dataset.row_count)[lists.items]
+        log_lift = np.log10(measures.supports / dataset.row_count) - np.add.reduceat(shares, offsets[:-1])
+        lift = Column(to_12_digits(10.0**log_lift))
+    return measures, {"parts": columns.pop("parts"), "lift": lift, "log10_lift": Column(log_lift), **columns}
+
+
+def _utilities(offsets: Ints, measures: Measures) -> Ints:
+    return np.add.reduceat(measures.parts, offsets[:-1])
+
+
+def _itemset_table(offsets: Ints, codes: Ints, measures: Measures, dataset: Dataset) -> FlatTable:
+    return itemset_table(ItemsetArrays(offsets, codes, _utilities(offsets, measures), measures.supports), dataset)
+
+
+def _bundle_columns(offsets: Ints, measures: Measures, decimals: int) -> dict[str, Column]:
+    utilities = _utilities(offsets, measures)
+    add_ons = utilities - np.maximum.reduceat(measures.parts, offsets[:-1])
+    return {
+        "parts": Column(measures.parts, "amount", (offsets,)),
+        **_beyond_columns(add_ons, measures, measures.expected, decimals),
+        "rest_of_basket": Column(measures.baskets - utilities, "amount"),
+    }
+
+
+def _beyond_columns(add_ons: Ints, measures: Measures, expected: Floats, decimals: int) -> dict[str, Column]:
+    with np.errstate(invalid="ignore"):  # 0 / 0 is null
+        affinities, buyer_shares = measures.supports / expected, measures.best / measures.positive
+    # It is rounded in the rows' units first, as it was for the order.
+    excess = to_12_digits(excess_of(add_ons, measures.supports, expected))
+    return {
+        "affinity": Column(to_12_digits(affinities)),
+        "add_on": Column(add_ons, "amount"),
+        "excess": Column(to_12_digits(excess / 10.0**decimals) if decimals else excess),
+        "buyers": Column(measures.buyers),
+        "buyer_share": Column(buyer_shares, "fraction"),
+    }

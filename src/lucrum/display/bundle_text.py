@@ -1,0 +1,128 @@
+"""What the terminal says about bundles, rules and scores: the columns shown, and the lines of the summary."""
+
+from functools import partial
+
+import numpy as np
+
+from lucrum.core.arrays import Ints
+from lucrum.core.bundle_query import MAX_BUYER_SHARE, BundleQuery
+from lucrum.core.catalog import Catalog
+from lucrum.core.dataset import Dataset
+from lucrum.core.flat_table import FlatTable
+from lucrum.core.partition import group_totals
+from lucrum.core.text import counted, listed, printable
+from lucrum.display.headings import headings
+from lucrum.display.sentences import item_list
+from lucrum.errors import Message, Option, Part, Verb
+from lucrum.measures.ranking import Shortfall
+
+_MOST_MOVERS = 3
+_MOST_NAMED = 5
+_LEGEND = "beyond chance: what the top item's companions earned, less coincidence"
+_RULE_LEGEND = (
+    "take-up: how often the offer is bought too; add-on: what it then earned",
+    "beyond chance: the add-on, less coincidence",
+)
+
+
+def shown_columns(verb: str, given: int = 0, grouped: bool = False) -> dict[str, str]:
+    """Names first, and as many numbers as leave them room in 80 columns. `given` counts the items of a basket."""
+    names, numbers = {"items": "Bundle"}, ["support", "utility", "affinity", "excess"]
+    if verb == "rules":
+        names, numbers = {"antecedent": "With", "consequent": "Offer"}, ["confidence", "add_on", "excess"]
+        if given == 1:
+            names, numbers = {"consequent": "Offer"}, ["support", *numbers]
+        elif grouped:
+            numbers.remove("add_on")
+    return names | {name: headings(verb)[name].title for name in numbers}
+
+
+def conditions(query: BundleQuery, catalog: Catalog) -> tuple[str, ...]:
+    """What was asked beyond the options of `mine`."""
+    share = query.max_buyer_share
+    asked = {
+        f"given {item_list(query.given or (), 'and', catalog) or 'nothing'}": query.given is not None,
+        f"taken up at least {float(query.min_confidence) * 100:g}% of the time": query.min_confidence,
+        f"with at most {float(share) * 100:g}% from one customer": share not in (MAX_BUYER_SHARE, 1),
+    }
+    return tuple(text for text, applies in asked.items() if applies)
+
+
+def notes(verb: str, table: FlatTable, dataset: Dataset, empty_groups: int) -> tuple[Message, ...]:
+    """What the table's own words mean, and what it leaves out."""
+    if not len(table):
+        return ()
+    lines = [*_RULE_LEGEND] if verb == "rules" else [_LEGEND]
+    if empty_groups:
+        lines.append(f"{counted(empty_groups, 'group')} had no {verb}")
+    if dataset.catalog.parents is not None:
+        lines.append("only items are compared, not the categories of the taxonomy")
+    return tuple(map(Message, lines))
+
+
+def why_none(shortfall: Shortfall, verb: str, query: BundleQuery, dataset: Dataset) -> Message:
+    """Why there are no rows, and what to try."""
+    named = item_list(query.given or query.include, "or" if query.given else "and", dataset.catalog)
+    where = " in most groups" if dataset.group_names is not None else ""
+    nothing = printable(f"nothing sells with {named} beyond chance" if named else "nothing is beyond chance")
+    wider = Message("take a longer period" if not where else "take larger groups", " or categories (", Option("level"))
+    loosened = [
+        (query.min_length > 2 and verb == "bundles", Message("a shorter ", Option("length"))),
+        (query.min_confidence, Message("a lower ", Option("min_confidence"))),
+        (len(query.include) > 1, Message("fewer items in ", Option("include"))),
+    ]
+    remedies = [remedy for applies, remedy in loosened if applies]
+    reasons: dict[Shortfall, list[Part]] = {
+        "few orders": [nothing, f"{where}: there are too few orders of each item to tell", "\n", wider, ")"],
+        "no association": [nothing, f"{where}: there are enough orders, but no association shows in them"],
+        "support": [nothing, f"{where} in that many orders; lower ", Option("min_support")],
+        "few buyers": [
+            f"what sells together{where} rests on a few customers, or a few large orders; allow that with ",
+            Option("max_buyer_share", 1),
+        ],
+        "filters": [f"some items sell together{where}, but none meets the query; try ", listed(remedies, "or")]
+        if remedies
+        else [f"some items sell together{where}, but what they add is no gain"],
+    }
+    top = Option("min_length", 2)
+    return Message(
+        *reasons[shortfall], "\n", "for what earns the most, by chance or not, use ", Verb("mine"), " with ", top
+    )
+
+
+def score_notes(table: FlatTable, dataset: Dataset) -> tuple[Message, ...]:
+    """The items that the data lacks and, by period, the itemsets that clearly rise and fall."""
+    lines, unknown = [_LEGEND] if len(table) else [], table.catalog.ids[len(dataset.catalog) :].to_list()
+    if unknown:
+        others = [counted(len(unknown) - _MOST_NAMED, "other")] if len(unknown) > _MOST_NAMED else []
+        lines.append(f"not in the data: {listed([*map(repr, unknown[:_MOST_NAMED]), *others])}")
+    if (
+        dataset.origin.columns.keys() & {"period", "by"} == {"period"}
+        and dataset.group_names is not None
+        and len(table)
+    ):
+        lines += _movers(table, dataset, dataset.group_names.drop_nulls().to_list())
+    return tuple(Message(printable(line)) for line in lines)
+
+
+def _movers(table: FlatTable, dataset: Dataset, periods: list[str]) -> list[str]:
+    """Periods differ in size, so it is the share of their orders that counts."""
+    from lucrum.io.writers.names import PLUS, short
+    from lucrum.measures.trends import drifts
+
+    if len(periods) < 2:
+        return []
+    assert dataset.group_names is not None
+    groups = len(dataset.group_names)
+    totals: Ints = sum(dataset.map_partitions(partial(group_totals, group_count=groups)), np.zeros(1, np.int64))
+    orders, supports = totals[0, : len(periods)], table["support"].values.reshape(groups, -1)[: len(periods)].T
+    drift, names, lines = drifts(supports, orders), short(table.catalog), []
+    for word, sign in (("rising", 1), ("falling", -1)):
+        movers = [place for place in np.argsort(-sign * drift, kind="stable").tolist() if sign * drift[place] > 1]
+        for place in movers[:_MOST_MOVERS]:
+            first, last = (f"{supports[place, end] / orders[end]:.1%}" for end in (0, -1))
+            items = PLUS.join(names.gather(table["items"].take(range(place, place + 1)).values))
+            lines.append(f"{word}: {items}, from {first} of orders in {periods[0]} to {last} in {periods[-1]}")
+        if len(movers) > _MOST_MOVERS:
+            lines.append(f"{word}: {len(movers) - _MOST_MOVERS:,} more")
+    return lines or ["no itemset's share of the orders clearly rises or falls"]
