@@ -72,7 +72,7 @@ def composed(text: pl.Series) -> pl.Series:
 def distinct(values: pl.Series) -> tuple[pl.Series, Ints]:
     """The different values of an Int64 or text column without nulls, and the place of each cell among them."""
     if values.dtype == pl.String:
-        different = values.unique()
+        different = values.unique(maintain_order=True)  # so that an error names the same row each time
         places = values.cast(pl.Enum(different)).to_physical().to_numpy()
     elif len(values) and int(values.max()) - int(values.min()) < 4 * len(values):  # type: ignore[arg-type]
         # Ids that lie close together need no hashing.
@@ -84,7 +84,7 @@ def distinct(values: pl.Series) -> tuple[pl.Series, Ints]:
         different = pl.Series(np.flatnonzero(present) + least)
         places = (np.cumsum(present) - 1).astype(code_type(len(different)))[above]
     else:
-        different = values.unique()
+        different = values.unique(maintain_order=True)
         places = places_in(different, values).to_numpy()
     return different, places.astype(code_type(len(different)), copy=False)
 
