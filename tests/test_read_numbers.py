@@ -194,3 +194,17 @@ def test_utilities_are_narrow_where_they_fit():
 def test_ids_come_back_as_given(tmp_path, cells, ids):
     path = save(tmp_path, "order,item,amount\n" + "".join(f"1,{cell},1\n" for cell in cells.split("|")))
     assert lucrum.read(path).dataset.catalog.ids.to_list() == ids
+
+
+@pytest.mark.parametrize(("second", "cell"), [("amount", "5 EUR"), ("amount", "C$5"), ("amount (EUR)", "5")])
+def test_files_must_share_their_currency(tmp_path, second, cell):
+    save(tmp_path, "order,item,amount\n1,a,$5\n", "a.csv")
+    save(tmp_path, f"order,item,{second}\n2,a,{cell}\n", "b.csv")
+    with pytest.raises(lucrum.InputError, match="currenc"):
+        lucrum.read(tmp_path)
+
+
+def test_a_json_number_beside_text_is_not_parsed_again(tmp_path):
+    lines = '{"order":1,"item":"a","amount":1.234}\n{"order":1,"item":"b","amount":"5,5"}\n'
+    expected = [{"a": Fraction("1.234"), "b": Fraction("5.5")}]
+    assert read_rows(save(tmp_path, lines, "s.jsonl"), decimal=",") == expected
