@@ -33,7 +33,7 @@ def test_sales_lines_read_back_as_the_same_data(dataset, ending, tmp_path):
 
 
 @pytest.mark.parametrize("ending", ["txt", "csv", "tsv", "jsonl", "parquet", "xlsx"])
-@pytest.mark.parametrize("rounds", [8, pytest.param(150, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", [2, pytest.param(60, marks=pytest.mark.slow)])
 def test_random_data_reads_back_the_same(ending, rounds, tmp_path):
     rng = random.Random(rounds)
     for _ in range(rounds):

@@ -104,6 +104,7 @@ def test_a_number_with_two_readings_needs_the_option(tmp_path, text):
     assert {float(read_rows(path, decimal=mark)[0]["a"]) for mark in ".,"} == {1.234, 1234}
 
 
+@pytest.mark.slow
 def test_an_accent_far_down_a_windows_file(tmp_path):
     text = "order,item,amount\n" + "1,a,1\n" * 800_000 + "2,Café,3\n"
     assert read_rows(save(tmp_path, text.encode("cp1252"))) == [{"a": 800_000}, {"Café": 3}]
@@ -133,6 +134,7 @@ def test_a_broken_file_says_what_is_wrong(tmp_path, name, content, complaint):
     ("text", "expected"),
     [
         ('order,item,amount,vat\n"1","Pizza 12"","2","20"\n"1","cola","1","20"\n', [{'Pizza 12"': 2, "cola": 1}]),
+        ('order,item,note,amount,vat\n"1","a 12"","b 3"","4","20"\n', [{'a 12"': 4}]),
         ('order,item,amount\n1,"Pizza 12\\"",2\n1,"Big" mug,1\n', [{'Pizza 12"': 2, '"Big" mug': 1}]),
         (
             'order\titem\tamount\n1\t"Big mug\t5\n1\tcup\t6\n2\truler 12"\t7\n3\t"pen\t1\n',

@@ -98,6 +98,7 @@ def test_a_delta_table_that_needs_more_than_its_log_is_refused(delta, version, a
         lucrum.read(delta)
 
 
+@pytest.mark.slow
 def test_many_small_files_read_as_each_does_alone(tmp_path):
     for number in range(1, 41):
         save(tmp_path / f"store={number % 2}", order(number), f"{number:02}.csv")

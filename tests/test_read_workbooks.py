@@ -2,6 +2,7 @@
 
 import io
 import random
+import struct
 import zipfile
 from datetime import date, datetime
 from fractions import Fraction
@@ -148,6 +149,10 @@ def test_the_extent_of_a_sheet_is_checked_before_it_is_loaded(tmp_path):
     assert read_rows(path) == ROWS
 
 
+def test_a_note_far_to_the_right_adds_one_column(tmp_path):
+    assert read_rows(workbook(tmp_path, lambda sheet: sheet.write("XFD2", "x"), Sales=LINES)) == ROWS
+
+
 def test_no_header(tmp_path):
     path = workbook(tmp_path, Sales=LINES[1:])
     assert read_rows(path, header=False, transaction="column_1", item="column_2", utility="column_3") == ROWS
@@ -158,6 +163,18 @@ def test_a_zip_archive_is_no_workbook(tmp_path):
         archive.writestr("sales.csv", "order,item,amount")
     with pytest.raises(lucrum.InputError, match="unpack it"):
         lucrum.read(tmp_path / "sales.zip")
+
+
+def test_an_xls_whose_sectors_form_a_circle():
+    data = bytearray(old_workbook(LINES))
+    entry = data.index("Workbook".encode("utf-16-le"))
+    struct.pack_into("<ii", data, entry + 116, 0, 100)  # the workbook is in the small sectors, from sector 0
+    struct.pack_into("<ii", data, data.index("Root Entry".encode("utf-16-le")) + 116, 0, 512 * 7)
+    struct.pack_into("<ii", data, 60, 7, 1)  # their table is sector 7, in which each entry is 0
+    data[512 * 8 : 512 * 9] = bytes(512)
+    struct.pack_into("<i", data, 512 * 9 + 4 * 6, -2)  # the container of the small sectors ends before it
+    with pytest.raises(lucrum.InputError, match="it is damaged"):
+        lucrum.read(io.BytesIO(data))
 
 
 def test_a_damaged_xls_gives_a_result_or_a_one_line_error():

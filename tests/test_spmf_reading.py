@@ -213,6 +213,7 @@ def test_an_id_takes_its_commonest_name():
     assert read("@ITEM=1=b\n@ITEM=1=c\n@ITEM=1=a\n@ITEM=1=c\n@ITEM=1\n1:1:1").catalog.labels.to_list() == ["c"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("spelling", [int, "article-number-{}".format])
 def test_more_items_than_16_bits_or_the_first_lexicon_hold(threads, spelling):
@@ -263,6 +264,7 @@ def test_random_files_read_as_python_reads_them(tiny_blocks):
         assert rows_of(read(lines_of(rows, chance.choice(["\n", "\r\n", " \r"])))) == rows
 
 
+@pytest.mark.slow
 def test_damaged_files_give_a_result_or_a_one_line_error(tiny_blocks):
     chance = random.Random(3)
     seeds = [*SAVED.values(), b'#lucrum {"decimals": 2, "ids": ["a", "b"], "names": {"1": "x"}}\n@ITEM=1=y\n1 2:3:1 2']

@@ -59,7 +59,7 @@ def size_of(source: Source) -> int:
         return (path.stat().st_size if stop is None else stop) - start
 
 
-def cut_file(path: Path, size: int, _encoding: str | None = None) -> list[Part]:
+def cut_file(path: Path, size: int) -> list[Part]:
     """Cut a file into parts of about `size` bytes. A compressed file, UTF-16 and UTF-32 are one part."""
     starts, total = [0], size_of(path)
     with reporting(name_of(path)), path.open("rb") as stream:

@@ -125,13 +125,14 @@ class _Parser:
         every = pl.concat(cells.get_columns())
         if every.filter(every.str.starts_with(" ")).str.contains('^ +"').any():  # Polars takes that quote for text
             return None
-        if cells.height == lines and not cells[:, -1].has_nulls():  # no quote has swallowed a line end or a separator
-            return cells
-        mark = rf"\x{ord(self.separator):02x}"
-        is_regular = pl.Series([text.decode()]).str.contains(rf'\A(?:(?:"(?:[^"]|"")*"|[^"{mark}\n]*)[{mark}\n])*\z')[0]
+        is_tsv, mark = self.separator == "\t", rf"\x{ord(self.separator):02x}"
+        if cells.height == lines:  # a stray quote may still have joined two cells, which leaves its row short
+            short = pl.concat(cells.filter(cells[:, -1].is_null()).get_columns())
+            return None if short.str.contains("\t" if is_tsv else f'"{self.separator}', literal=True).any() else cells
+        regular = rf'\A(?:(?:"(?:[^"]|"")*"|[^"{mark}\n]*)[{mark}\n])*\z'
         # Two rows that quotes have joined leave a cell with one row's separators in it.
-        suspect = 1 if self.separator == "\t" else max(len(self.columns) - 1, 1)
-        return cells if is_regular and not (every.str.count_matches(mark) >= suspect).any() else None
+        joined = every.str.count_matches(self.separator, literal=True) >= (1 if is_tsv else len(self.columns) - 1)
+        return cells if not joined.any() and pl.Series([text.decode()]).str.contains(regular)[0] else None
 
     def _parse_with_python(self, text: str, is_last: bool = False) -> tuple[pl.DataFrame, bytes]:
         """Parse text line by line, and give back a last record that may go on in the next block."""

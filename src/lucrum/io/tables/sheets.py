@@ -63,19 +63,21 @@ def _likeliest(found: dict[str, Header], source: str) -> str:
 
 
 def _table(grid: Grid, source: str, top: int) -> Table:
-    """The rows from `top` on, under the names in the row above them. Columns left of all cells are left out."""
-    rows, width = grid.rows[top:], len(grid.rows[0])
-    left = next(at for at in range(width) if any(row[at] is not None for row in grid.rows[max(top - 1, 0) :]))
-    names = distinct_names(_texts(grid.rows[top - 1][left:])) if top else column_names(width - left)
-    places, merged = {name: at for at, name in enumerate(names, left)}, dict[str, str]()
+    """The rows from `top` on, under the names in the row above them."""
+    rows, named = grid.rows[top:], grid.rows[max(top - 1, 0) :]
+    used = [at for at in range(len(named[0])) if any(row[at] is not None for row in named)]
+    if not top:  # columns are numbered from the first that is used, the empty ones after it too
+        used = list(range(used[0], used[-1] + 1))
+    names = distinct_names(_texts([named[0][at] for at in used])) if top else column_names(len(used))
+    name_at, merged = dict(zip(used, names, strict=True)), dict[str, str]()
     for (first, column), (last, _) in grid.merged:
-        if top <= first < min(last, len(grid.rows) - 1) and left <= column < width:
-            merged.setdefault(names[column - left], f"row {first + 1}")
+        if top <= first < min(last, len(grid.rows) - 1) and column in name_at:
+            merged.setdefault(name_at[column], f"row {first + 1}")
             for row in grid.rows[first + 1 : last + 1]:
                 row[column] = grid.rows[first][column]
 
     def chunks(columns: Sequence[str]) -> Iterator[Chunk]:
-        wanted = {at: name for name, at in places.items() if name in columns}
+        wanted = {at: name for at, name in name_at.items() if name in columns}
         for row, column in grid.uncalculated:
             if row >= top and column in wanted:
                 problem = f"a formula in column {wanted[column].strip()!r} has no stored value"

@@ -15,7 +15,7 @@ from lucrum.errors import InputError, LimitError
 MAX_SHEET_CELLS = 40_000_000
 MAX_UNPACKED_BYTES = 2**31
 
-_LETTERS = 26
+_LETTERS, _LAST_ROW = 26, 2**20
 _FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>/]*>')
 _FAR_CELL = re.compile(rb' r="[A-Z](?:[A-Z]+\d+|\d{7,})"[^>/]*>')  # without one, no sheet reaches the limit
 _FORMULA = re.compile(
@@ -79,7 +79,7 @@ class ZippedWorkbook:
             for cell in _FILLED_CELL.finditer(xml):
                 columns.add(cell[1])
                 last_row = max(last_row, int(cell[2]))
-            if (_column(last := max(columns, key=_column)) + 1) * last_row > MAX_SHEET_CELLS:
+            if (_column(last := max(columns, key=_column)) + 1) * last_row > MAX_SHEET_CELLS or last_row > _LAST_ROW:
                 extent = f"its cells reach {last.decode()}{last_row}, and at most {MAX_SHEET_CELLS:,} are read"
                 raise LimitError(f"{source}: {extent}; clear any stray ones far from the table, or save it as CSV")
         formulas = _FORMULA.findall(xml) if b"f>" in xml else []
@@ -96,8 +96,17 @@ class OldWorkbook:
     """An xls file, whose format has room for fewer cells than the limit."""
 
     def __init__(self, data: bytes) -> None:
-        import xlrd
+        import xlrd.compdoc
 
+        # xlrd would follow a chain of small sectors for ever if damage has made a circle of it.
+        container = xlrd.compdoc.CompDoc(data, logfile=io.StringIO())
+        for entry in container.dirlist:
+            if entry.name.lower() in ("workbook", "book") and entry.tot_size < container.min_size_std_stream:
+                sector = entry.first_SID
+                for _ in container.SSAT:
+                    sector = container.SSAT[sector] if sector >= 0 else sector
+                if sector >= 0:
+                    raise ValueError("it is damaged")
         self._book = xlrd.open_workbook(
             file_contents=data, formatting_info=True, logfile=io.StringIO(), ragged_rows=True
         )
