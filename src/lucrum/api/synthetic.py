@@ -14,7 +14,8 @@ import polars as pl
 
 from lucrum.api.transactions import Transactions
 from lucrum.core.arrays import Codes, Floats, Int32s, Int64s, Rows, Uint64s, code_type, offsets_of
-from lucrum.core.dataset import Catalog, Dataset, Origin
+from lucrum.core.catalog import Catalog
+from lucrum.core.dataset import Dataset, Origin
 from lucrum.core.threads import all_cores, stream
 from lucrum.errors import LimitError, QueryError
 from lucrum.io.joining import concatenate

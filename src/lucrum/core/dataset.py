@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeVar
 import numpy as np
 
 from lucrum.core.arrays import Int32s, Ints, Rows, offsets_of
-from lucrum.core.catalog import Catalog as Catalog
+from lucrum.core.catalog import Catalog
 from lucrum.core.partition import Partition, group_totals, join_partitions, of_groups
 from lucrum.core.text import counted
 from lucrum.errors import InputError, Message

@@ -125,7 +125,7 @@ def _checked(parts: Sequence[LineStats], name: str) -> LineStats:
     if stats.unplaced:
         raise stats.unplaced.error()
     require_one_currency(stats.currencies)
-    if len(codes := stats.seen.get("currency", pl.Series()).drop_nulls().sort().to_list()) > 1:
+    if len(codes := stats.seen.get("currency", pl.Series()).drop_nulls().unique().sort().to_list()) > 1:
         raise InputError(
             f"{name}: the amounts are in {listed(codes[:5])}, which have no sum; keep the currencies apart with ",
             Option("by", stats.origin.columns["currency"]),
@@ -147,8 +147,8 @@ def _amount_columns(origin: Origin) -> str:
 
 
 def _ascending(ids: pl.Series) -> pl.Series:
-    """Different ids in order, as integers if all are written as plain ones."""
-    ids = plain_integers(ids)
+    """The different ids in order, as integers if all are written as plain ones."""
+    ids = plain_integers(ids.unique())
     return (ids if ids.dtype == pl.String else ids.cast(pl.Int64)).sort(nulls_last=True).rename("")
 
 
@@ -157,7 +157,7 @@ def _catalog(stats: LineStats) -> tuple[Catalog, Coded]:
 
     A name that stands for a missing id is the item that has this name on other lines, if there is just one.
     """
-    written = ids = stats.seen.get("item", pl.Series(dtype=pl.Int64))
+    written = ids = stats.seen.get("item", pl.Series(dtype=pl.Int64)).unique()
     if "name" in stats.seen and stats.labels:
         named = pl.concat(stats.labels).filter(
             pl.col("label").is_in(stats.seen["name"].implode()), pl.col("id") != pl.col("label")
@@ -166,7 +166,7 @@ def _catalog(stats: LineStats) -> tuple[Catalog, Coded]:
             pl.col("label").is_unique(), ~pl.col("id").is_in(stats.seen["name"].implode())
         )
         ids = written.cast(pl.String).replace(named["label"], named["id"])
-    different = _ascending(ids if ids is written else ids.unique())
+    different = _ascending(ids)
     catalog, kind = labelled(different, stats.labels), code_type(len(different))
     if ids is written:
         return catalog, Coded(different, np.arange(len(different), dtype=kind))

@@ -11,6 +11,7 @@ import polars as pl
 from lucrum.core.amounts import TOO_LARGE
 from lucrum.core.arrays import Bools
 from lucrum.core.dataset import Origin, amount
+from lucrum.core.numbering import Numbering
 from lucrum.core.partition import NO_DATE
 from lucrum.core.threads import all_cores, stream
 from lucrum.errors import LimitError, Message, Option
@@ -146,9 +147,13 @@ class ChunkReader:
         found = []
         if self.label is not None:
             cells = self.joiner.of_lines([self.label], chunk, items).cells[self.label]
-            counts = pl.DataFrame({"code": mined.codes, "label": cells}).group_by("code", "label").len("count")
-            labels = read_ids(Chunk(chunk.source, counts, lambda _: "a label"), "label")
-            found.append((mined.values.gather(counts["code"]), labels, counts["count"]))
+            # Two labels of one item that shared a hash would only share their votes.
+            pairs = Numbering().add((cells.hash().to_numpy() + mined.codes).view(np.int64))
+            counts = np.bincount(pairs)
+            lines = np.empty(len(counts), np.int64)
+            lines[pairs] = np.arange(len(pairs))
+            labels = read_ids(Chunk(chunk.source, cells.gather(lines).to_frame("label"), lambda _: "a label"), "label")
+            found.append((mined.values.gather(mined.codes[lines]), labels, pl.Series(counts)))
         lookup = next((each for each in self.joiner.lookups.values() if each.labels is not None), None)
         if lookup and lookup.labels is not None and not self.level:
             votes = pl.repeat(_TABLE_VOTES, len(items.values), eager=True)

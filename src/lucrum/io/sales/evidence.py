@@ -48,7 +48,9 @@ class Sample:
         return text.filter(~text.str.to_lowercase().is_in(NOT_A_VALUE))
 
     def is_empty(self, column: str) -> bool:
-        return column in self.cells and not self.cells.is_empty() and self.values(column).is_empty()
+        if column not in self.cells or self.cells.is_empty():
+            return False
+        return all(sample.values(column).is_empty() for sample in (Sample(self.cells.head(1)), self))
 
     def holds_lists(self, column: str) -> bool:
         return column in self.cells and isinstance(self.cells[column].dtype, pl.List | pl.Array)

@@ -79,8 +79,8 @@ class LineStats:
     runs: int = 0
     decimals: int = 0
     magnitude: Fraction = Fraction()  # the sum of the amounts, signs ignored
-    # The different values of: item, name (one that stands for a missing id), filtered (an id or a label that `where`
-    # left out), customer, date (any one), group and currency.
+    # By topic, the values that occur: item, name (one that stands for a missing id), filtered (an id or a label that
+    # `where` left out), customer, date (any one), group and currency.
     seen: Mapping[str, pl.Series] = field(default_factory=dict)
     labels: Sequence[pl.DataFrame] = ()  # id (text), label and count: how many lines give an item that label
     paths: Sequence[pl.DataFrame] = ()  # the items with their categories
@@ -110,7 +110,7 @@ def join_stats(parts: Sequence[LineStats]) -> LineStats:
         runs=sum(part.runs for part in parts),
         decimals=max(part.decimals for part in parts),
         magnitude=sum((part.magnitude for part in parts), Fraction()),
-        seen={topic: join_ids(part.seen[topic] for part in parts if topic in part.seen).unique() for topic in topics},
+        seen={topic: _different([part.seen[topic] for part in parts if topic in part.seen]) for topic in topics},
         labels=[pl.concat(labels).group_by("id", "label").sum()] if len(labels) > 1 else labels,
         paths=[paths for part in parts for paths in part.paths],
         currencies={currency: source for part in parts for currency, source in part.currencies.items()},
@@ -118,6 +118,10 @@ def join_stats(parts: Sequence[LineStats]) -> LineStats:
         joins=frozenset().union(*(part.joins for part in parts)),
         unplaced=_join_unplaced([part.unplaced for part in parts if part.unplaced]),
     )
+
+
+def _different(columns: Sequence[pl.Series]) -> pl.Series:
+    return join_ids(columns).unique() if len(columns) > 1 else columns[0]
 
 
 def _join_unplaced(parts: Sequence[Unplaced]) -> Unplaced | None:

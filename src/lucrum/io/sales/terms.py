@@ -1,6 +1,6 @@
 """Making transactions of runs of lines: giving them the data set's codes, and joining those with the same key."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import polars as pl
 
 from lucrum.core.amounts import narrowed
 from lucrum.core.arrays import Int32s, Int64s, Ints, Rows, offsets_of
+from lucrum.core.numbering import Numbering
 from lucrum.core.partition import NO_CUSTOMER, NO_DATE, Partition
 from lucrum.core.rows import merge_repeats
 from lucrum.io.sales.coded import Coded, join_ids
@@ -143,26 +144,11 @@ def _place_runs(owners: Int64s, offsets: Int64s, cursors: Int64s, places: Int64s
 
 def _number_keys(frames: Sequence[pl.DataFrame]) -> list[Ints]:
     """Number the different keys in order of first appearance."""
-    runs = offsets_of(np.array([frame.height for frame in frames], np.int64))
     if all(frame.width == 1 and frame.dtypes[0].is_integer() for frame in frames):
-        columns = [frame.to_series().to_numpy() for frame in frames]
-        least = min((int(column.min()) for column in columns if len(column)), default=0)
-        span = max((int(column.max()) for column in columns if len(column)), default=0) - least + 1
-        if span <= 2 * runs[-1] + 1:
-            return list(_number_close_keys(columns, least, span))
+        numbering = Numbering()
+        return [numbering.add(frame.to_series().to_numpy()) for frame in frames]
     keys = pl.DataFrame({column: join_ids(frame[column] for frame in frames) for column in frames[0].columns}).lazy()
     numbered = keys.unique(maintain_order=True).with_row_index("\0number")
     joined = keys.join(numbered, on=frames[0].columns, how="left", maintain_order="left")
-    return np.split(joined.select("\0number").collect().to_series().to_numpy(), runs[1:-1])
-
-
-def _number_close_keys(columns: Sequence[Ints], least: int, span: int) -> Iterator[Ints]:
-    """Serial numbers need no hashing. That counts most in shuffled lines, where each line is a run."""
-    numbers: Ints = np.full(span, -1, np.int32 if span < 2**31 else np.int64)
-    count = 0
-    for column in columns:
-        above = column.astype(np.int64) - least
-        new = pl.Series(above[numbers[above] < 0]).unique(maintain_order=True).to_numpy()
-        numbers[new] = np.arange(count, count + len(new))
-        count += len(new)
-        yield numbers[above]
+    ends = np.cumsum([frame.height for frame in frames])
+    return np.split(joined.select("\0number").collect().to_series().to_numpy(), ends[:-1])

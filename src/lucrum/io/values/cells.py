@@ -1,9 +1,9 @@
 """Cells as ids: of items and of transactions."""
 
-import numpy as np
 import polars as pl
 
 from lucrum.core.arrays import Ints, code_type
+from lucrum.core.numbering import Numbering
 from lucrum.errors import InputError
 from lucrum.io.tables.table import Chunk
 
@@ -74,23 +74,20 @@ def distinct(values: pl.Series) -> tuple[pl.Series, Ints]:
     if values.dtype == pl.String:
         different = values.unique(maintain_order=True)  # so that an error names the same row each time
         places = values.cast(pl.Enum(different)).to_physical().to_numpy()
-    elif len(values) and int(values.max()) - int(values.min()) < 4 * len(values):  # type: ignore[arg-type]
-        # Ids that lie close together need no hashing.
-        numbers = values.to_numpy()
-        least = numbers.min()
-        above = numbers - least
-        present = np.zeros(above.max() + 1, np.bool_)
-        present[above] = True
-        different = pl.Series(np.flatnonzero(present) + least)
-        places = (np.cumsum(present) - 1).astype(code_type(len(different)))[above]
     else:
-        different = values.unique(maintain_order=True)
-        places = places_in(different, values).to_numpy()
+        numbering = Numbering()
+        places = numbering.add(values.to_numpy())
+        different = pl.Series(numbering.keys)
     return different, places.astype(code_type(len(different)), copy=False)
 
 
 def places_in(different: pl.Series, values: pl.Series) -> pl.Series:
     """The place of each value in a column of the same type without repeats; null if it is not there."""
+    if values.dtype.is_integer() and not (different.has_nulls() or values.has_nulls()):
+        numbering = Numbering()
+        numbering.add(different.to_numpy())
+        places = pl.Series(numbering.add(values.to_numpy()))
+        return places.set(places >= len(different), None)
     numbered = different.to_frame("value").with_row_index("place")
     return values.to_frame("value").join(numbered, on="value", how="left", maintain_order="left")["place"]
 
