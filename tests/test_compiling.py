@@ -71,7 +71,7 @@ def test_a_wrong_argument_is_an_exception(arguments):
 
 
 def test_codes_have_one_type_in_a_call():
-    with pytest.raises(TypeError, match="right as uint32"):
+    with pytest.raises(TypeError, match="right is uint32"):
         dot(Pair(np.ones(1, np.uint16), np.ones(1, np.uint32), 1.0), False, np.empty(1))
 
 

@@ -9,7 +9,7 @@ from distributed import Client, KilledWorker
 from distributed.client import FutureCancelledError
 from distributed.comm import CommClosedError
 
-from lucrum.errors import ClusterError, QueryError
+from lucrum.errors import ClusterError, Option, QueryError
 
 _PATIENCE_SECONDS = 5
 # Keys are hashed by Polars, whose hashes hold only within one version.
@@ -40,7 +40,7 @@ def explained() -> Iterator[None]:
 def check_cluster(client: Any) -> None:
     """Refuse a cluster without workers, or with other code than this process has."""
     if not isinstance(client, Client):
-        raise QueryError(f"`client` must be a distributed.Client, not {type(client).__name__}")
+        raise QueryError(Option("client"), f" must be a distributed.Client, not {type(client).__name__}")
     if client.status != "running":
         raise ClusterError("the Dask client is closed; connect and read again")
     try:

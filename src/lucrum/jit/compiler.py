@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
-from itertools import count
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -108,8 +107,11 @@ def _entry(compiled: Any, signature: Signature, variant: Variant) -> Any:
     @extending.intrinsic  # type: ignore[untyped-decorator]
     def unpack(_typing: Any, words: Any) -> Any:
         def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-            addresses = (builder.gep(values[0], [ir.IntType(64)(place)]) for place in count())
-            return _unpacked(context, builder, parameters, map(builder.load, addresses))
+            arrays, places = len(signature.arrays), range(1 + len(signature.arrays) + len(signature.leaves))
+            offset, *block = (builder.load(builder.gep(values[0], [ir.IntType(64)(place)])) for place in places)
+            pointers = [builder.add(address, offset) for address in block[:arrays]]
+            spans = zip(pointers, block[arrays : 2 * arrays], strict=True)
+            return _unpacked(context, builder, parameters, spans, iter(block[2 * arrays :]))
 
         return parameters(words), emit
 
@@ -124,18 +126,17 @@ def _numba_type(kind: Kind, chosen: dict[Array, Any]) -> Any:
     return _SCALARS[kind]
 
 
-def _unpacked(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
-    """Emit a value from the next words, as `signatures` lays them out."""
+def _unpacked(context: Any, builder: Any, kind: Any, spans: Iterator[Any], numbers: Iterator[Any]) -> Any:
+    """Emit a value from the next numbers, and from the next arrays' data pointers and lengths."""
     if isinstance(kind, types.BaseTuple):
-        return context.make_tuple(builder, kind, [_unpacked(context, builder, member, words) for member in kind])
-    word = next(words)
+        return context.make_tuple(builder, kind, [_unpacked(context, builder, one, spans, numbers) for one in kind])
     if kind == types.float64:
-        return builder.bitcast(word, ir.DoubleType())
+        return builder.bitcast(next(numbers), ir.DoubleType())
     if not isinstance(kind, types.Array):
-        return context.cast(builder, word, types.int64, kind)
-    array = context.make_array(kind)(context, builder)
-    array.data = builder.load(builder.inttoptr(word, array.data.type.as_pointer()))
-    array.nitems, array.itemsize = next(words), word.type(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+        return context.cast(builder, next(numbers), types.int64, kind)
+    array, (pointer, length) = context.make_array(kind)(context, builder), next(spans)
+    array.data = builder.load(builder.inttoptr(pointer, array.data.type.as_pointer()))
+    array.nitems, array.itemsize = length, length.type(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
     array.shape, array.strides = (cgutils.pack_array(builder, [value]) for value in (array.nitems, array.itemsize))
     return array._getvalue()
 

@@ -1,14 +1,15 @@
 """What a kernel's annotations declare, and how its arguments are checked and packed.
 
-The machine code takes one block of 8-byte words, with the leaves of the arguments in order:
+The machine code takes one block of 8-byte words, made of the leaves of the arguments:
 
-    an int, a float or a bool    [ value ]
-    an array                     [ address of its data pointer | length ]
+    [ where an array keeps its data pointer | each array's address | each array's length | each number ]
 """
 
 import struct
 from collections.abc import Callable, Iterator
 from itertools import product
+from operator import attrgetter
+from types import SimpleNamespace
 from typing import Annotated, Any, NamedTuple, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -19,6 +20,7 @@ Variant = tuple[np.dtype[Any], ...]
 _FORMATS = {int: "q", float: "d", bool: "?7x"}
 # In NumPy's C interface the data pointer is an array's first field. Asking Python for it takes ten times as long.
 _DATA_POINTER = object.__basicsize__
+_TRAITS = attrgetter("__class__", "dtype", "ndim", "flags.c_contiguous")
 
 
 class Array(NamedTuple):
@@ -47,40 +49,43 @@ class Signature:
         self.returns_tuple = get_origin(returned) is tuple
         self.results = get_args(returned) if self.returns_tuple else () if returned is type(None) else (returned,)
         self.parameters = self._group(tuple, hints)
-        leaves = list(_leaves(self.parameters))
-        self.choices = list(dict.fromkeys(leaf for leaf in leaves if isinstance(leaf, Array) and leaf.dtypes[1:]))
-        self._words = struct.Struct("".join("Pn" if isinstance(leaf, Array) else _FORMATS[leaf] for leaf in leaves))
+        self.leaves = dict(_leaves(self.parameters))
+        self.arrays = {path: kind for path, kind in self.leaves.items() if isinstance(kind, Array)}
+        numbers = {path: kind for path, kind in self.leaves.items() if not isinstance(kind, Array)}
+        self.choices = list(dict.fromkeys(array for array in self.arrays.values() if array.dtypes[1:]))
         self.result_words = struct.Struct("".join(_FORMATS[result] for result in self.results))
+        formats = "P" * len(self.arrays) + "n" * len(self.arrays) + "".join(_FORMATS[one] for one in numbers.values())
+        self._words = struct.Struct(f"n{formats}")
+        self._get_leaves = attrgetter(*self.arrays, *numbers, "__class__")  # with a spare, so that it gives a tuple
+        self._variants: dict[tuple[Any, ...], Variant] = {}
 
     def variants(self) -> Iterator[Variant]:
         """Every combination of types that the kernel is compiled for."""
         return product(*(array.dtypes for array in self.choices))
 
     def pack(self, arguments: tuple[Any, ...]) -> tuple[Variant, bytes]:
-        """The variant to call, and its block of words. That is valid while the arguments live."""
-        words: list[Any] = []
-        chosen: dict[Array, np.dtype[Any]] = {}
-        self._flatten(self.parameters, arguments, words, chosen)
-        try:
-            return tuple(chosen.values()), self._words.pack(*words)
-        except struct.error as error:
-            raise TypeError(f"{self.name} was given a wrong number: {error}") from None
+        """The variant to call, and its block of words. That is valid while the arguments live.
 
-    def _flatten(self, group: Group, values: Any, words: list[Any], chosen: dict[Array, np.dtype[Any]]) -> None:
-        if not isinstance(values, tuple) or not isinstance(values, group.type) or len(values) != len(group.members):
-            raise TypeError(f"{self.name} takes a {group.type.__name__} of {', '.join(group.members)}")
-        for (name, kind), value in zip(group.members.items(), values, strict=True):
-            if isinstance(kind, Array):
-                if not (isinstance(value, np.ndarray) and value.ndim == 1 and value.flags.c_contiguous):
-                    raise TypeError(f"{self.name} takes {name} as a contiguous array of one dimension")
-                dtype = value.dtype
-                if dtype not in kind.dtypes or (len(kind.dtypes) > 1 and chosen.setdefault(kind, dtype) != dtype):
-                    raise TypeError(f"{self.name} cannot take {name} as {dtype}")
-                words += id(value) + _DATA_POINTER, len(value)
-            elif isinstance(kind, Group):
-                self._flatten(kind, value, words, chosen)
-            else:
-                words.append(value)
+        Small jobs make many calls, so the arrays are checked only the first time that they have these traits.
+        """
+        try:
+            leaves = self._get_leaves(SimpleNamespace(**dict(zip(self.parameters.members, arguments, strict=True))))
+            arrays, numbers = leaves[: len(self.arrays)], leaves[len(self.arrays) : -1]
+            traits = tuple(map(_TRAITS, arrays))
+            if (variant := self._variants.get(traits)) is None:
+                variant = self._variants[traits] = self._variant(arrays)
+            return variant, self._words.pack(_DATA_POINTER, *map(id, arrays), *map(len, arrays), *numbers)
+        except (AttributeError, TypeError, ValueError, struct.error) as error:
+            raise TypeError(f"{self.name} cannot take these arguments: {error}") from None
+
+    def _variant(self, arrays: tuple[Any, ...]) -> Variant:
+        chosen: dict[Array, np.dtype[Any]] = {}
+        for (path, kind), array in zip(self.arrays.items(), arrays, strict=True):
+            if not (isinstance(array, np.ndarray) and array.ndim == 1 and array.flags.c_contiguous):
+                raise TypeError(f"{path} is no contiguous array of one dimension")
+            if array.dtype not in kind.dtypes or chosen.setdefault(kind, array.dtype) != array.dtype:
+                raise TypeError(f"{path} is {array.dtype}")
+        return tuple(chosen[kind] for kind in self.choices)
 
     def _group(self, holder: type, hints: dict[str, Any]) -> Group:
         return Group(holder, {name: self._kind(name, hint) for name, hint in hints.items()})
@@ -96,6 +101,7 @@ class Signature:
         return scalar
 
 
-def _leaves(group: Group) -> Iterator[type | Array]:
-    for kind in group.members.values():
-        yield from _leaves(kind) if isinstance(kind, Group) else [kind]
+def _leaves(group: Group, above: str = "") -> Iterator[tuple[str, type | Array]]:
+    """Each array or number, with a path such as `rows.items`."""
+    for name, kind in group.members.items():
+        yield from _leaves(kind, f"{above}{name}.") if isinstance(kind, Group) else [(above + name, kind)]
