@@ -17,8 +17,8 @@ _HEADINGS = {
     "excess": Heading(
         "Beyond chance",
         "amount",
-        "The part of the add-on that chance does not explain. It describes the past, and is no promise of what a "
-        "promotion will do.",
+        "What the items beside the top earner brought in, less what coincidence would have. It describes the past, and "
+        "is no promise of what a promotion will do.",
     ),
     "utility": Heading("Earned", "amount", "What these items earned in the orders that hold all of them."),
     "average": Heading("Earned per item", "amount", "What they earned, divided by the number of items."),
@@ -35,7 +35,9 @@ _HEADINGS = {
         "How many times more often these items are bought together than chance would have it in orders of the same "
         "size. Near 1 is coincidence. It is given for two to six items.",
     ),
-    "buyers": Heading("Customers", "count", "How many different customers bought them. An order with none is one."),
+    "buyers": Heading(
+        "Customers", "count", "How many different customers bought them. An order with no known customer counts as one."
+    ),
     "buyer_share": Heading(
         "Top customer",
         "fraction",
@@ -66,6 +68,12 @@ _HEADINGS = {
 
 _BY_VERB = {
     "rules": {
+        "excess": Heading(
+            "Beyond chance",
+            "amount",
+            "The add-on, less what coincidence would have brought in. It describes the past, and is no promise of "
+            "what an offer will do.",
+        ),
         "add_on": Heading("Add-on", "amount", "What the offer earned in the orders that also hold the first items."),
         "affinity": Heading(
             "Times chance",

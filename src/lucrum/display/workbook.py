@@ -1,91 +1,167 @@
-"""The Excel workbook: a sheet of itemsets, and one that says how they were found."""
+"""The Excel workbook of any answer: its rows with the names first, what the headings mean, and what was asked."""
 
-from collections.abc import Iterable
-from typing import Any, BinaryIO
+import math
+import re
+from collections.abc import Iterator
+from functools import reduce
+from typing import BinaryIO
 
+import numpy as np
 import polars as pl
 
-from lucrum.core.dataset import Dataset
-from lucrum.core.result import Result
-from lucrum.core.text import counted
-from lucrum.display.sentences import question, reading_notes
-from lucrum.display.terminal import share_places
-from lucrum.errors import OutputError
-from lucrum.io.writers.columns import in_chunks, part_of, text_frames
-from lucrum.io.writers.names import PLUS, delimited
-from lucrum.io.writers.xlsx import CELL_LENGTH, NUMBER_DIGITS, SHEET_ROWS, workbook
+from lucrum.core.answer import Answer
+from lucrum.core.flat_table import FlatTable
+from lucrum.display.brief import Brief
+from lucrum.display.evidence import CAUTIONS, LABELS, evidence_frame
+from lucrum.display.headings import Unit, headings
+from lucrum.io.writers.columns import amounts
+from lucrum.io.writers.xlsx import Sheet, check_size, decimal_format, write_workbook
 
-_WIDTHS = {"items": 45, "utility": 16, "support": 11, "length": 10, "share": 11, "labels": 100}
-
-
-def write_xlsx(result: Result, stream: BinaryIO) -> None:
-    """Names are text cells, so that none becomes a formula, a link or a number."""
-    frame = text_frames(result.dataset, delimited, PLUS)
-    _refuse_past(len(result.found.supports), SHEET_ROWS - 1, "itemsets", "sheet", "top")
-    for longest in in_chunks(result.found, lambda chunk: _longest_cell(frame(chunk))):
-        _refuse_past(longest, CELL_LENGTH, "characters of an itemset", "cell", "max_length")
-
-    with workbook(stream) as book:
-        sheet = _add_itemset_sheet(book, result, frame(part_of(result.found, 0, 0)).columns)
-        _fill(sheet, in_chunks(result.found, frame), result.dataset)
-        _add_about_sheet(book, result)
+_SHEET_NAMES = {"mine": "Itemsets", "score": "Scores"}
+_LEADING_ITEMS = 6  # further ones come after the measures, which they would push out of sight
+_FROZEN_WIDTH = 100  # in characters; frozen columns that fill the window cannot be scrolled past
+_ITEM_HEADING = r"Item \d+|Offer"
 
 
-def _refuse_past(size: int, limit: int, what: str, place: str, option: str) -> None:
-    if size > limit:
-        raise OutputError(
-            f"{size:,} {what} do not fit an Excel {place}, which holds {limit:,}; "
-            f"write .csv or .parquet, or set `{option}`"
-        )
+def write_xlsx(answer: Answer, stream: BinaryIO) -> None:
+    """Write the workbook."""
+    check_size(len(answer.table))
+    frame = evidence_frame(answer, answer.table)
+    measures = {column: heading for column, heading in headings(answer.verb).items() if column in frame}
+    places = dict(_item_places(answer.table))
+    check_size(0, len(places))
+    labelled, has_parts = answer.table.catalog.has_labels, "parts" in frame
+    names, ids, parts = [], [], []
+    for title, (column, path) in places.items():
+        names.append(_at(frame[LABELS[column] if labelled else column], path).cast(pl.String).alias(title))
+        if labelled:
+            ids.append(_at(frame[column], path).cast(pl.String).alias(f"{title} ID"))
+        if has_parts:
+            parts.append(_at(frame["parts"], path).alias(f"{title} earned"))
+
+    leading = [*frame.select(pl.col("^group$").alias("Group")), *names[:_LEADING_ITEMS]]
+    columns = [
+        *leading,
+        *(frame[column].alias(heading.title) for column, heading in measures.items()),
+        frame["caution"].alias("Caution"),
+        *names[_LEADING_ITEMS:],
+        *parts,
+        *ids,
+    ]
+    formats = {heading.title: _number_format(frame[column], heading.unit) for column, heading in measures.items()}
+    formats |= dict.fromkeys([part.name for part in parts], formats["Earned"])
+    widths = np.cumsum([column.cast(pl.String).str.len_chars().max() or 0 for column in leading])
+    frozen = len(leading) if widths[-1] <= _FROZEN_WIDTH else 0
+
+    meanings = (
+        {"Group": f"The {Brief(answer).grouping}. Each is taken as if it were all the data."}
+        if "group" in frame
+        else {}
+    )
+    meanings |= _item_meanings(answer.verb) | {heading.title: heading.meaning for heading in measures.values()}
+    meanings["Caution"] = CAUTIONS
+    if has_parts:
+        meanings["Item 1 earned, ..."] = "Each item's part of what the row earned."
+    if labelled:
+        meanings[f"{next(iter(places))} ID, ..."] = "Each item's id in the data."
+    name = _SHEET_NAMES.get(answer.verb, answer.verb.capitalize())
+    sheets = [
+        Sheet(name, [pl.DataFrame(columns)], formats, frozen),
+        *_group_sheet(answer, formats["Earned"]),
+        _prose_sheet("What the columns mean", ("Column", "Meaning"), meanings),
+        _prose_sheet("About", ("About", "This workbook"), _about(answer)),
+    ]
+    write_workbook(sheets, stream)
 
 
-def _longest_cell(frame: pl.DataFrame) -> int:
-    text = pl.col(pl.String).str
-    units = text.len_chars() + text.count_matches("[\U00010000-\U0010ffff]")
-    return int(frame.select(pl.max_horizontal(units.max())).item() or 0)
+def saved_itemsets(sheet: pl.DataFrame) -> pl.DataFrame | None:
+    """A workbook's first sheet as `items` and `labels`, lists of text, and any `group`; None if it lists no items.
+
+    An item is given by its id, or by its name in a row that someone added without one.
+    """
+    titles = [title for title in sheet.columns if re.fullmatch(_ITEM_HEADING, title)]
+    if not titles:
+        return None
+
+    def first_of(*endings: str) -> pl.Expr:
+        cells = [[title + ending for ending in endings if title + ending in sheet] for title in titles]
+        return pl.concat_list(map(pl.coalesce, cells)).list.drop_nulls()
+
+    lists = {"items": first_of(" ID", ""), "labels": first_of("", " ID")}
+    itemsets = sheet.cast(pl.String).select(pl.col("^Group$").alias("group"), **lists)
+    return itemsets.filter(pl.col("items").list.len() > 0)
 
 
-def _add_itemset_sheet(book: Any, result: Result, columns: list[str]) -> Any:
-    formats = {
-        "utility": ("#,##0." + "0" * min(result.dataset.decimals, 30)).rstrip("."),
-        "support": "#,##0",
-        "length": "#,##0",
-        "share": f"0.{'0' * share_places(result.found, result.dataset)}%",
+def _item_places(table: FlatTable) -> Iterator[tuple[str, tuple[str, list[int]]]]:
+    """The heading of each column of items, with the column of lists that it comes from and its place in them."""
+    if "events" in table:
+        rows, events = table["events"].offsets
+        sizes, steps = np.diff(events), np.arange(rows[-1]) - np.repeat(rows[:-1], np.diff(rows))
+        for step in range(steps.max(initial=0) + 1):
+            widest = sizes[steps == step].max(initial=1)
+            for place in range(widest):
+                yield f"Purchase {step + 1}" + (f", item {place + 1}" if widest > 1 else ""), ("events", [step, place])
+        return
+    column = "items" if "items" in table else "antecedent"
+    for place in range(np.diff(table[column].offsets[0]).max(initial=1)):
+        yield f"Item {place + 1}", (column, [place])
+    if "consequent" in table:
+        yield "Offer", ("consequent", [])
+
+
+def _at(lists: pl.Series, path: list[int]) -> pl.Series:
+    return reduce(lambda outer, place: outer.list.get(place, null_on_oob=True), path, lists)
+
+
+def _item_meanings(verb: str) -> dict[str, str]:
+    if verb == "sequences":
+        return {"Purchase 1, ...": "What a customer bought on one day, then on a later day, and so on."}
+    if verb == "rules":
+        return {"Item 1, ...": "What the customer has.", "Offer": "What to offer them."}
+    return {"Item 1, ...": "The items that are bought together, starting with the one that earned most."}
+
+
+def _number_format(values: pl.Series, unit: Unit) -> str:
+    """A format that shows the column to a useful precision. The cells keep every digit."""
+    sizes = values.cast(pl.Float64).abs().to_numpy()
+    largest = sizes[sizes < math.inf].max(initial=0) or 1
+    if unit == "fraction":
+        return f"0.{'0' * max(1, -1 - math.floor(math.log10(largest)))}%"
+    if unit == "ratio":
+        return "[<1000000]#,##0.0;0.0E+00"
+    return decimal_format(0 if values.dtype.is_integer() else max(2, 2 - math.floor(math.log10(largest))))
+
+
+def _group_sheet(answer: Answer, money: str) -> list[Sheet]:
+    """Every group with its size, also those that have no rows."""
+    dataset = answer.dataset
+    if dataset.group_names is None:
+        return []
+    sizes = np.array([(own.row_count, own.gains - own.losses) for _, own in dataset.by_group()]).reshape(-1, 2)
+    unit = headings(answer.verb)["support"].title
+    groups = {
+        "Group": dataset.group_names,
+        "Rows": np.bincount(answer.table["group"].values, minlength=len(sizes)),
+        unit: sizes[:, 0],
+        "Earned in all": amounts(sizes[:, 1], dataset.decimals),
     }
-    sheet = book.add_worksheet("Itemsets")
-    for place, name in enumerate(columns):
-        # The text format keeps a name as text when its cell is edited.
-        sheet.set_column(place, place, _WIDTHS[name], book.add_format({"num_format": formats.get(name, "@")}))
-    sheet.write_row(0, 0, columns, book.add_format({"bold": True}))
-    sheet.freeze_panes(1, 0)
-    sheet.autofilter(0, 0, len(result.found.supports), len(columns) - 1)
-    return sheet
+    return [Sheet("Groups", [pl.DataFrame(groups)], {"Earned in all": money, unit: "#,##0", "Rows": "#,##0"})]
 
 
-def _fill(sheet: Any, frames: Iterable[pl.DataFrame], dataset: Dataset) -> None:
-    rows = (row for frame in frames for row in frame.iter_rows())
-    for row, (items, utility, support, length, share, *labels) in enumerate(rows, start=1):
-        sheet.write_string(row, 0, items)
-        if abs(utility) * 10**dataset.decimals < 10**NUMBER_DIGITS:
-            sheet.write_number(row, 1, utility)
-        else:  # Excel would round it
-            sheet.write_string(row, 1, f"{utility:f}" if dataset.decimals else str(utility))
-        sheet.write_row(row, 2, (support, length, share))
-        if labels:
-            sheet.write_string(row, 5, labels[0])
-
-
-def _add_about_sheet(book: Any, result: Result) -> None:
-    dataset = result.dataset
-    facts = {
-        "Question": question(result),
-        "Data": f"{counted(dataset.row_count, 'transaction')} from {dataset.origin.name}",
-        "Reading": "; ".join(reading_notes(dataset.origin)) or "as given",
-        "Algorithm": result.algorithm,
+def _about(answer: Answer) -> dict[str, str]:
+    brief = Brief(answer)
+    about = {
+        "What it lists": brief.title,
+        "Conditions": brief.conditions,
+        "Data": brief.source,
+        "Filters": " ".join(brief.filters),
+        **brief.facts,
+        "Take note": "One sale can count in several rows, so their amounts do not add up.",
+        "How the data was read": brief.reading,
+        "Algorithm": answer.algorithm,
     }
-    sheet = book.add_worksheet("About")
-    sheet.set_column(0, 0, 12, book.add_format({"bold": True, "valign": "top"}))
-    sheet.set_column(1, 1, 110, book.add_format({"text_wrap": True}))
-    for row, (title, text) in enumerate(facts.items()):
-        sheet.write_string(row, 0, title)
-        sheet.write_string(row, 1, text)
+    return {title: text for title, text in about.items() if text}
+
+
+def _prose_sheet(name: str, titles: tuple[str, str], lines: dict[str, str]) -> Sheet:
+    return Sheet(name, [pl.DataFrame(dict(zip(titles, (list(lines), list(lines.values())), strict=True)))], prose=True)

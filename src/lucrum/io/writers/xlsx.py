@@ -13,7 +13,9 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
+from lucrum.core.flat_table import FlatTable
 from lucrum.errors import OutputError
+from lucrum.io.writers.columns import chunk_frame, map_chunks
 from lucrum.io.writers.names import PLUS, delimited
 
 SHEET_ROWS = 1_048_576
@@ -41,9 +43,19 @@ class Sheet:
 def write_workbook(sheets: Iterable[Sheet], stream: BinaryIO) -> None:
     """Write the sheets. What does not fit Excel is refused before the slow part starts."""
     tables = [(sheet, _table(sheet.frames)) for sheet in sheets]
-    with workbook(stream) as book:
+    with _workbook(stream) as book:
         for sheet, table in tables:
             _add_sheet(book, sheet, table)
+
+
+def write_tables(tables: Iterable[FlatTable], stream: BinaryIO) -> None:
+    """Write tables of sales lines as one sheet. Ids are text, so that Excel leaves their digits alone."""
+
+    def frame(chunk: FlatTable) -> pl.DataFrame:
+        ids = [name for name in chunk.columns if chunk[name].kind == "id"]
+        return chunk_frame(chunk).cast(dict.fromkeys(ids, pl.String))
+
+    write_workbook([Sheet("Lines", map_chunks(frame, tables))], stream)
 
 
 def check_size(rows: int, columns: int = 0) -> None:
@@ -164,7 +176,7 @@ def _write_date(page: Any, row: int, column: int, value: date) -> None:
 
 
 @contextmanager
-def workbook(stream: BinaryIO) -> Iterator[Any]:
+def _workbook(stream: BinaryIO) -> Iterator[Any]:
     """An XlsxWriter workbook that goes to the stream once it is complete. A failure to write is an OSError."""
     import xlsxwriter
 
