@@ -1,5 +1,7 @@
 """Seeded data and queries for the property tests."""
 
+from decimal import Decimal
+
 import lucrum
 
 ALGORITHMS = ["huikm", "inter-transaction", "hybrid", "auto"]
@@ -36,6 +38,36 @@ def random_rows(rng):
     if rng.random() < 0.2:
         rows.sort(key=lambda row: sum(row.values()))  # skews the partitions
     return rows + rng.choices(rows, k=rng.choice([0, 0, 3]))
+
+
+def filling_64_bits(rng, rows, levels=1):
+    """The same items, with gains and losses that add up to the most that is allowed."""
+    losing = rng.choice([0, 0.1, 0.5, 0.9])
+    weights = [{item: rng.choice([1, 2, 1000, 10**6]) * rng.randint(1, 9) for item in row} for row in rows]
+    most, total = (2**63 - 2) // levels, sum(sum(row.values()) for row in weights)
+    sizes = [{item: weight * most // total for item, weight in row.items()} for row in weights]
+    sizes[0][next(iter(sizes[0]))] += most - sum(sum(row.values()) for row in sizes)
+    return [{item: -size if rng.random() < losing else size for item, size in row.items()} for row in sizes]
+
+
+def random_taxonomy(rng, rows):
+    """{child: parent}, of up to three levels with the items. Some items have no category."""
+    items = sorted({item for row in rows for item in row})
+    parents = {item: rng.randint(200, 204) for item in items if rng.random() < 0.8} or {items[0]: 200}
+    return parents | {category: rng.randint(300, 301) for category in set(parents.values()) if rng.random() < 0.6}
+
+
+def with_more_options(rng, query):
+    """The query with any of `min_bond`, `min_all_confidence` and `average`."""
+    query = dict(query)
+    for option in ("min_bond", "min_all_confidence"):
+        if rng.random() < 0.35:
+            query[option] = rng.choice([0, 0.01, 0.05, 0.1, 0.2, 0.25, 0.3, 0.5, 0.7, 1])
+    if rng.random() < 0.45:
+        query["average"] = True
+        if isinstance(query.get("min_utility"), int):
+            query["min_utility"] = Decimal(query["min_utility"]) / rng.randint(1, 5)
+    return query
 
 
 def random_query(rng, rows):

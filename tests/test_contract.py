@@ -1,36 +1,88 @@
 """Every algorithm gives the oracle's answer, in its order, for any query."""
 
 import random
+from decimal import Decimal
+from fractions import Fraction
+from itertools import islice, pairwise
 
 import pytest
-from oracle.itemsets import brute_force
-from random_cases import ALGORITHMS, mined, random_method, random_query, random_rows
+from oracle.itemsets import brute_force, with_categories
+from random_cases import (
+    ALGORITHMS,
+    filling_64_bits,
+    mined,
+    random_method,
+    random_query,
+    random_rows,
+    random_taxonomy,
+    with_more_options,
+)
 
 import lucrum
 from lucrum.core import rows as rows_module
-from lucrum.search import pausing
-from lucrum.search import scheduler as scheduler
-from lucrum.search.families import ordering
+from lucrum.search import pausing, scheduler
+from lucrum.search.families import ordering, refining
 from lucrum.search.huikm import root
 from lucrum.search.huikm import tree_search as huikm
 from lucrum.search.inter_transaction import row_search
 
 
-def check(seed, algorithm):
+def as_read(data):
+    """The rows as lucrum holds them, which for floats is rounded."""
+    dataset = data.dataset
+    ids, unit = dataset.catalog.ids.to_list(), Fraction(1, 10**dataset.decimals)
+    offsets, items, utilities = (array.tolist() for array in dataset.rows)
+    return [{ids[items[cell]]: utilities[cell] * unit for cell in range(*span)} for span in pairwise(offsets)]
+
+
+def check(seed, algorithm, folder, amounts="small"):
     rng = random.Random(seed)
-    rows = random_rows(rng)
-    data = lucrum.read(rows)
-    for _ in range(3):
-        query, method = random_query(rng, rows), random_method(rng, algorithm)
-        expected = brute_force(rows, **query)
+    rows, parents, reading = random_rows(rng), {}, {}
+    if rng.random() < 0.3:
+        rows = [dict(islice(row.items(), 4)) for row in rows]
+        parents, reading["taxonomy"] = random_taxonomy(rng, rows), folder / "parents.txt"
+        reading["taxonomy"].write_text("".join(f"{child},{parent}\n" for child, parent in parents.items()))
+    if amounts == "64 bits":
+        rows = filling_64_bits(rng, rows, 3 if parents else 1)
+    if amounts == "floats":
+        rows = [{item: rng.uniform(-40, 60) / 3 for item in row} for row in rows]
+    data = lucrum.read(rows, **reading)
+    rows = as_read(data) if amounts == "floats" else rows
+    for turn in range(3):
+        query, method = (
+            random_query(rng, [with_categories(row, parents) for row in rows]),
+            random_method(rng, algorithm),
+        )
+        if amounts == "floats" and "min_utility" in query:
+            query["min_utility"] = Decimal(query["min_utility"].numerator) / query["min_utility"].denominator
+        query = with_more_options(rng, query) if turn else query
+        if parents:
+            query.pop("closed", None)
+            query["include"] = query.get("include", [])[:1]
+        expected = brute_force(rows, parents=parents, **query)
         assert mined(data, **query, **method) == expected, (seed, query, method)
         assert lucrum.count(data, **query, **method) == len(expected), (seed, query, method)
 
 
+def seeds(quick, thorough):
+    return pytest.mark.parametrize(
+        "seeds", [range(quick), pytest.param(range(quick, thorough), marks=pytest.mark.slow)]
+    )
+
+
+@seeds(10, 200)
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_random_queries(algorithm):
-    for seed in range(150):
-        check(f"{algorithm} {seed}", algorithm)
+def test_random_queries(algorithm, seeds, tmp_path):
+    for seed in seeds:
+        check(f"{algorithm} {seed}", algorithm, tmp_path)
+
+
+@seeds(4, 60)
+@pytest.mark.parametrize("amounts", ["64 bits", "floats"])
+@pytest.mark.parametrize("algorithm", ALGORITHMS[:3])
+def test_amounts_that_fill_64_bits(algorithm, amounts, seeds, tmp_path):
+    for seed in seeds:
+        check(f"{amounts} {algorithm} {seed}", algorithm, tmp_path, amounts)
 
 
 @pytest.fixture
@@ -43,6 +95,7 @@ def tiny_steps(monkeypatch):
         (huikm, "_TREE_ROOM", 1),
         (ordering, "_CHUNK", 3),
         (pausing, "_FEWEST_FAMILY_CELLS", 1),
+        (refining, "_EFFORT", 1),
         (rows_module, "_CHUNK_CELLS", 40),
         (root, "_FEWEST_CHUNK_CELLS", 4),
         (row_search, "_FEWEST_CELLS", 1),
@@ -50,11 +103,40 @@ def tiny_steps(monkeypatch):
         monkeypatch.setattr(module, name, value)
 
 
+@seeds(4, 60)
 @pytest.mark.parametrize("algorithm", ["huikm", "inter-transaction"])
 @pytest.mark.usefixtures("tiny_steps")
-def test_random_queries_in_tiny_steps(algorithm):
-    for seed in range(60):
-        check(f"tiny {algorithm} {seed}", algorithm)
+def test_random_queries_in_tiny_steps(algorithm, seeds, tmp_path):
+    for seed in seeds:
+        check(f"tiny {algorithm} {seed}", algorithm, tmp_path)
+
+
+def skewed_long_rows(rng):
+    """A few long, heavy rows among short ones: more items than a dense row holds, and rows worth dropping."""
+    width, lowest = rng.choice([90, 140]), rng.choice([0, 0, -3])
+    shapes = [(rng.uniform(0.6, 0.95), rng.choice([5, 50])) for _ in range(rng.randint(2, 6))]
+    shapes += [(rng.uniform(0.03, 0.3), 1) for _ in range(rng.randint(0, 6))]
+    return [
+        {item: weight * rng.randint(lowest, 9) ** rng.choice([1, 3]) for item in range(width) if rng.random() < density}
+        for density, weight in shapes
+    ]
+
+
+@seeds(3, 80)
+def test_long_rows_agree_with_their_intersections(seeds, tmp_path):
+    """Brute force cannot list the subsets of such rows, but the engines search them in opposite ways."""
+    for seed in seeds:
+        rng = random.Random(seed)
+        rows, reading = skewed_long_rows(rng), {}
+        query = with_more_options(rng, {"top": rng.choice([1, 30]), "min_support": rng.choice([1, 1, 2, 3])})
+        query |= rng.choice(
+            [{}, {"closed": True}, {"length": 5}, {"length": 12}, {"min_length": 20}, {"max_length": 7}]
+        )
+        if "closed" not in query and rng.random() < 0.3:
+            reading["taxonomy"] = tmp_path / "parents.txt"
+            reading["taxonomy"].write_text("".join(f"{item},{200 + item % 3}\n" for item in range(12)))
+        data = lucrum.read(rows, **reading)
+        assert mined(data, algorithm="huikm", **query) == mined(data, algorithm="inter-transaction", **query), seed
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

@@ -10,7 +10,7 @@ from math import comb
 
 import polars as pl
 import pytest
-from oracle.itemsets import brute_force
+from oracle.itemsets import all_confidence, bond, brute_force
 from random_cases import ALGORITHMS, mined, random_rows
 
 import lucrum
@@ -234,3 +234,47 @@ def test_a_huge_basket_can_hold_the_top():
         (19_999, total - 101),
         (19_999, total - 102),
     ]
+
+
+def test_correlation_and_average_add_their_columns():
+    for seed in range(8):
+        rows = random_rows(random.Random(seed))
+        found = lucrum.mine(rows, top=40, min_bond=0, min_all_confidence="1%", average=True)
+        assert len(found)
+        for itemset in found:
+            assert itemset.bond == float(bond(itemset.items, rows))
+            assert itemset.all_confidence == float(all_confidence(itemset.items, rows))
+            assert itemset.average == pytest.approx(itemset.utility / itemset.length)
+
+
+@pytest.mark.parametrize("option", ["min_bond", "min_all_confidence"])
+def test_ratios_are_compared_exactly(option):
+    rows = [{1: 1, 2: 1}] * 7 + [{1: 1}] * 3
+    assert lucrum.count(rows, length=2, **{option: 0.7}) == 1
+    assert lucrum.count(rows, length=2, **{option: "0.70000000000000000000000001"}) == 0
+    assert lucrum.count(rows, length=2, **{option: "0.69999999999999999999999999"}) == 1
+
+
+def test_an_average_threshold_is_not_rounded():
+    rows = [{1: 1, 2: 0, 3: 0}]
+    assert [items for items, _, _ in mined(rows, min_utility=0.5, average=True)] == [(1,), (1, 2), (1, 3)]
+    assert lucrum.count(rows, min_utility="0.33333333333333333333334", average=True) == 3
+    assert lucrum.count(rows, min_utility="0.33333333333333333333333", average=True) == 4
+
+
+@every_algorithm
+def test_relations_and_averages_do_not_list_a_huge_basket(algorithm, tmp_path):
+    assert [items for items, _, _ in mined(BIG_BASKET, top=2, average=True, algorithm=algorithm)] == [(0,), (1,)]
+    assert lucrum.count(BIG_BASKET + [{item: 1} for item in range(100)], min_bond=0.3, algorithm=algorithm) == 5050
+    (tmp_path / "parents.txt").write_text("".join(f"{item},{100 + item % 25}\n" for item in range(100)))
+    data = lucrum.read(BIG_BASKET, taxonomy=tmp_path / "parents.txt")
+    assert mined(data, top=1, algorithm=algorithm) == [(tuple(range(100, 125)), 100, 1)]
+
+
+@pytest.mark.parametrize(
+    ("query", "reason"), [({"closed": True}, "closure"), ({"include": [1, 9]}, "1 and 9.*category")]
+)
+def test_what_has_no_meaning_with_a_taxonomy_is_refused(query, reason, tmp_path):
+    (tmp_path / "parents.txt").write_text("1,8\n8,9\n")
+    with pytest.raises(lucrum.QueryError, match=reason):
+        lucrum.mine(lucrum.read([{1: 1, 2: 1}], taxonomy=tmp_path / "parents.txt"), **query)

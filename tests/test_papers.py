@@ -73,7 +73,7 @@ def test_huikm_definitions_3_and_5(first_paper):
 
 def test_huikm_definition_11(first_paper):
     problem = Problem(first_paper.dataset.rows, len(PROFITS), np.empty(0, np.int64))
-    bounds, _ = tally_items(problem, threads=1, constraints=Constraints(0, min_length=2, max_length=2))
+    bounds, *_ = tally_items(problem, threads=1, constraints=Constraints(0, min_length=2, max_length=2))
     assert bounds["ABCDEFG".index("C")] == 115
 
 

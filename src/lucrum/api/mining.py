@@ -1,17 +1,19 @@
 """`mine` and `count`: check the question, choose an engine, run it."""
 
 from collections.abc import Callable
+from fractions import Fraction
 from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
-from lucrum.api.checks import ItemNames, Number, make_query, suggests_options, switch
+from lucrum.api.checks import ItemNames, Number, fraction, make_query, suggests_options, switch
 from lucrum.api.item_codes import included_and_excluded
 from lucrum.api.itemsets import Counts, Itemsets
-from lucrum.api.planning import Algorithm, constraints_of, method_of, remedy_for
+from lucrum.api.planning import Algorithm, check_taxonomy, constraints_of, method_of, remedy_for
 from lucrum.api.running import Job
 from lucrum.core.answer import Answer
+from lucrum.core.arrays import ItemsetArrays
 from lucrum.core.dataset import Dataset
 from lucrum.core.flat_table import Column, FlatTable, itemset_table
 from lucrum.core.query import Query
@@ -19,8 +21,9 @@ from lucrum.errors import LimitError
 from lucrum.search.auto import solve
 from lucrum.search.backend import Backend
 from lucrum.search.constraints import Constraints
+from lucrum.search.correlation import denominators
 from lucrum.search.dispatch import Method, count_itemsets, find_itemsets
-from lucrum.search.problem import narrow
+from lucrum.search.preparing import prepare
 from lucrum.search.scheduler import Scheduler
 
 Outcome = TypeVar("Outcome")
@@ -43,6 +46,9 @@ def mine(
     exclude: ItemNames | None = None,
     closed: bool = False,
     maximal: bool = False,
+    min_bond: Number | None = None,
+    min_all_confidence: Number | None = None,
+    average: bool = False,
     algorithm: Algorithm | None = "auto",
     partition_size: int | None = None,
     split_length: int | None = None,
@@ -66,6 +72,9 @@ def mine(
         exclude: Ids or labels that it must not have.
         closed: Keep only itemsets with no superset of the same support.
         maximal: Keep only itemsets with no superset that meets the query.
+        min_bond: The least support as a share of the transactions with any of the items. It adds the column `bond`.
+        min_all_confidence: The least support as a share of that of the commonest item. It adds `all_confidence`.
+        average: Apply the threshold, `top` and the order to utility / length. It adds the column `average`.
         algorithm: "auto", "huikm", "inter-transaction" or "hybrid". All give the same answer.
         partition_size: The rows in each of inter-transaction's partitions. By default it is chosen from the data.
         split_length: The longest itemsets that "hybrid" leaves to HUIKM. By default it is chosen from the data.
@@ -106,6 +115,9 @@ def count(
     exclude: ItemNames | None = None,
     closed: bool = False,
     maximal: bool = False,
+    min_bond: Number | None = None,
+    min_all_confidence: Number | None = None,
+    average: bool = False,
     algorithm: Algorithm | None = "auto",
     partition_size: int | None = None,
     split_length: int | None = None,
@@ -142,10 +154,12 @@ class _Miner:
     def __init__(self, data: object, **options: Any) -> None:
         running = [options.pop(name) for name in ("threads", "client", "progress", "max_itemsets")]
         self._method = method_of(*(options.pop(name) for name in Method._fields))
-        switches = {name: switch(name, options[name]) for name in ("closed", "maximal")}
-        self._query = make_query(Query, **options | switches)
+        options |= {name: switch(name, options[name]) for name in ("closed", "maximal", "average")}
+        options |= {name: fraction(name, options[name]) for name in ("min_bond", "min_all_confidence")}
+        self._query = make_query(Query, **options)
         self._job = Job(data, *running)
         self._required, self._excluded = included_and_excluded(self._job.dataset, self._query)
+        check_taxonomy(self._job.dataset.catalog, self._query, self._required)
         self._algorithms: set[str] = set()
 
     def answer(self, verb: str, work: Callable[[Dataset, Scheduler], FlatTable]) -> Answer:
@@ -153,19 +167,22 @@ class _Miner:
         return Answer(verb, table, self._job.dataset, self._query, algorithm=" and ".join(sorted(self._algorithms)))
 
     def find(self, dataset: Dataset, scheduler: Scheduler) -> FlatTable:
-        search = partial(find_itemsets, limit=self._job.limit, top=self._query.top)
-        return itemset_table(self._search(dataset, scheduler, search), dataset)
+        found = self._found(dataset, scheduler)
+        return itemset_table(found, dataset).with_columns(**_measures(found, self._query, dataset, scheduler.threads))
 
     def count(self, most: int, dataset: Dataset, scheduler: Scheduler) -> FlatTable:
         top = self._query.top
         if self._query.maximal:
-            total = len(self.find(dataset, scheduler))
+            total = len(self._found(dataset, scheduler).utilities)
         else:
             total = self._search(dataset, scheduler, partial(count_itemsets, most=min(top or most, most)))
             if (total := min(total, top or total)) > most:
                 excess = f"more than {most:,} itemsets meet the query, too many to count; "
                 raise LimitError(excess, remedy_for(self._query))
         return FlatTable({"count": Column(np.array([total]))}, dataset.catalog, dataset.decimals)
+
+    def _found(self, dataset: Dataset, scheduler: Scheduler) -> ItemsetArrays:
+        return self._search(dataset, scheduler, partial(find_itemsets, limit=self._job.limit, top=self._query.top))
 
     def _search(
         self, dataset: Dataset, scheduler: Scheduler, search: Callable[[Backend, Constraints, Method], Outcome]
@@ -174,11 +191,23 @@ class _Miner:
             self._job.backend(dataset, scheduler, self._required),
             constraints_of(self._query, dataset),
         )
-        if len(self._required) or len(self._excluded):
-            backend = backend.transform(partial(narrow, excluded=self._excluded))
+        bond, confidence = (Fraction(least or 0) for least in (self._query.min_bond, self._query.min_all_confidence))
+        backend = prepare(backend, constraints, self._excluded, dataset.catalog.parents, bond, confidence)
         if self._method.algorithm == "auto":
             outcome, algorithm = solve(backend, constraints, lambda own, name: search(own, constraints, Method(name)))
         else:
             outcome, algorithm = search(backend, constraints, self._method), self._method.algorithm
         self._algorithms.add(algorithm)
         return outcome
+
+
+def _measures(found: ItemsetArrays, query: Query, dataset: Dataset, threads: int) -> dict[str, Column]:
+    """The columns that options add."""
+    columns = {}
+    if query.min_bond is not None or query.min_all_confidence is not None:
+        rows = denominators(dataset.map_rows, found, len(dataset.catalog), dataset.catalog.parents, threads)
+        asked = zip(("bond", "all_confidence"), (query.min_bond, query.min_all_confidence), rows, strict=True)
+        columns = {name: Column(found.supports / among) for name, least, among in asked if least is not None}
+    if query.average:
+        columns["average"] = Column(found.utilities / (np.diff(found.offsets) * 10.0**dataset.decimals))
+    return columns

@@ -3,12 +3,15 @@
 from typing import Literal, get_args
 
 from lucrum.api.checks import positive
+from lucrum.core.arrays import Int64s
+from lucrum.core.catalog import Catalog
 from lucrum.core.dataset import Dataset
 from lucrum.core.query import Query
 from lucrum.core.text import listed
 from lucrum.errors import Message, Option, QueryError
-from lucrum.search.constraints import ANY_LENGTH, Constraints
+from lucrum.search.constraints import ANY_LENGTH, Constraints, with_threshold
 from lucrum.search.dispatch import Method
+from lucrum.search.taxonomy import relatives_of
 
 Algorithm = Literal["auto", "huikm", "inter-transaction", "hybrid"]
 
@@ -28,18 +31,28 @@ def method_of(algorithm: str | None, partition_size: int | None, split_length: i
     return method
 
 
-def constraints_of(query: Query, dataset: Dataset, total: int | None = None) -> Constraints:
-    """`total` is what a percentage of support refers to: by default the transactions."""
-    threshold = query.threshold(dataset)
-    return Constraints(
-        threshold=-dataset.losses if threshold is None else min(max(threshold, -dataset.losses), dataset.gains + 1),
+def check_taxonomy(catalog: Catalog, query: Query, required: Int64s) -> None:
+    if catalog.parents is None:
+        return
+    if query.closed:
+        reason = ": a category and its item can have the same transactions, so an itemset has no single closure; use "
+        raise QueryError(Option("closed"), " cannot go with ", Option("taxonomy"), reason, Option("maximal"))
+    if related := sorted(set(relatives_of(catalog.parents, required).tolist()) & set(required.tolist())):
+        names = listed([repr(catalog.ids[code]) for code in related], "and")
+        raise QueryError(Option("include"), " names ", names, ", but no itemset holds an item beside its own category")
+
+
+def constraints_of(query: Query, dataset: Dataset) -> Constraints:
+    constraints = Constraints(
+        threshold=0,
         min_length=min(query.min_length, ANY_LENGTH),
         max_length=min(query.max_length or ANY_LENGTH, ANY_LENGTH),
-        min_support=min(query.least_support(dataset.row_count if total is None else total), ANY_LENGTH),
+        min_support=min(query.least_support(dataset.row_count), ANY_LENGTH),
         closed=query.closed,
         maximal=query.maximal,
-        losses=dataset.losses > 0,
+        average=query.average,
     )
+    return with_threshold(constraints, query.exact_threshold(dataset), dataset.gains, dataset.losses)
 
 
 def remedy_for(query: Query) -> Message:

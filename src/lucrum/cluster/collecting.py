@@ -9,7 +9,7 @@ from distributed import Client, Future, get_client
 
 from lucrum.cluster.connection import explained
 from lucrum.cluster.tasks import results
-from lucrum.search.constraints import ANY_LENGTH, Constraints
+from lucrum.search.constraints import Constraints
 from lucrum.search.families.collectors import Collector
 from lucrum.search.scheduler import Scheduler
 
@@ -33,9 +33,8 @@ class SharedThreshold(NamedTuple):
 
     def tighten(self, constraints: Constraints) -> Constraints:
         job, threshold = get_client().get_metadata(self.key, ("", 0))
-        # How ties were cut at the old threshold says nothing about the new one.
         raised = job == self.job and threshold > constraints.threshold
-        return constraints._replace(threshold=threshold, tie_length=ANY_LENGTH) if raised else constraints
+        return constraints.at(threshold) if raised else constraints
 
 
 def collect(

@@ -17,10 +17,10 @@ from lucrum.core.rows import join_rows, slice_rows
 from lucrum.search.backend import Backend, Finder, ShardFinder
 from lucrum.search.constraints import Constraints
 from lucrum.search.families.collectors import Collector
-from lucrum.search.huikm.root import header_order
+from lucrum.search.huikm.root import header_order, promising_items
 from lucrum.search.problem import Problem
 from lucrum.search.scheduler import Scheduler
-from lucrum.search.sharding import Shard, Sharding, cut_ranks, promising_items
+from lucrum.search.sharding import Shard, Sharding, cut_ranks
 
 Outcome = TypeVar("Outcome")
 

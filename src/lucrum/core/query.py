@@ -1,7 +1,9 @@
 """The checked question, in the user's own terms."""
 
+import math
 from dataclasses import dataclass
 from decimal import Decimal
+from fractions import Fraction
 
 from lucrum.core.dataset import Dataset
 
@@ -25,18 +27,18 @@ class Query:
     min_all_confidence: Decimal | None = None
     average: bool = False
 
+    def exact_threshold(self, dataset: Dataset) -> Fraction | None:
+        """What `min_utility` or `min_share` comes to in the data's units. An average can lie between two units."""
+        if self.min_utility is not None:
+            return Fraction(self.min_utility) * int(10**dataset.decimals)
+        return None if self.min_share is None else Fraction(self.min_share) * dataset.gains
+
     def threshold(self, dataset: Dataset) -> int | None:
         """The least utility that `min_utility` or `min_share` lets through, in the data's units."""
-        if self.min_utility is not None:
-            return _times(self.min_utility, 10**dataset.decimals)
-        return None if self.min_share is None else _times(self.min_share, dataset.gains)
+        exact = self.exact_threshold(dataset)
+        return None if exact is None else math.ceil(exact)
 
     def least_support(self, total: int) -> int:
         """What `min_support` comes to among so many transactions."""
-        return self.min_support if self.min_support_share is None else max(_times(self.min_support_share, total), 1)
-
-
-def _times(factor: Decimal, count: int) -> int:
-    """The exact product, rounded up."""
-    numerator, denominator = factor.as_integer_ratio()
-    return -(-numerator * count // denominator)
+        share = self.min_support_share
+        return self.min_support if share is None else max(math.ceil(Fraction(share) * total), 1)

@@ -1,43 +1,52 @@
 """`algorithm="auto"`: a favourite from the shape of the data and query, and a second try where that may be wrong."""
 
+import math
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, wait
 from typing import Generic, TypeVar
 
 from lucrum.core.rows import row_totals
 from lucrum.errors import LimitError
-from lucrum.jit.decorators import is_compiling
 from lucrum.search.backend import Backend, LocalBackend
 from lucrum.search.constraints import Constraints
 from lucrum.search.problem import Problem
-from lucrum.search.scheduler import Scheduler
+from lucrum.search.scheduler import PULSE_SECONDS, Scheduler
 
 Answer = TypeVar("Answer")
 
-_ROWS_A_LENGTH_IN_DOUBT = 64
-_LONGEST_EASY_ROW = 16  # either engine is done at once, and one is enough to compile
-_SHORTEST_FOR_ROWS = 7
-_HEAD_START_SECONDS, _FAVOURITE_SECONDS, _OTHER_SECONDS = 0.5, 0.1, 0.02
+_ROWS_A_LENGTH_IN_DOUBT = 64  # HUIKM is sure to be quicker when rows > 64 x the mean row length
+_LONGEST_EASY_ROW = 16  # either engine is done at once
+_SHORTEST_FOR_ROWS = 7  # a tree is quick for any shorter itemsets
+_HEAD_START, _TURN = 2**31, 2**26  # in effort: about half a second on two threads, and a fiftieth
+_RIVALS_SHARE = 0.2  # of the favourite's effort
 
 
 def solve(backend: Backend, constraints: Constraints, work: Callable[[Backend, str], Answer]) -> tuple[Answer, str]:
     """What `work(backend, algorithm)` gives, and the algorithm that gave it.
 
     On few, long rows either engine can take a thousand times as long as the other. So a favourite that is not done
-    soon gives a sixth of the time to the other engine, and the first answer counts. Both would give the same.
+    soon gives a sixth of the work to the other engine, and the first answer counts. Both would give the same. Turns
+    go by effort, not by the clock, so the load on the machine does not decide which one is reported.
     """
     if backend.row_count**2 > _ROWS_A_LENGTH_IN_DOUBT * backend.cell_count or backend.longest <= _LONGEST_EASY_ROW:
         return work(backend, "huikm"), "huikm"
     first, second = ("inter-transaction", "huikm")[:: 1 if _favours_rows(backend, constraints) else -1]
     if not isinstance(backend, LocalBackend):
         return work(backend, first), first
-    return _race(_Runner(backend, first, work), _Runner(backend, second, work))
+    rival = _Rival(backend, lambda own: work(own, second))
+    try:
+        try:
+            return work(backend.with_scheduler(backend.scheduler._replace(meter=rival.earn)), first), first
+        except (_OvertakenError, LimitError, MemoryError):  # the rival may need less memory
+            pass
+        return rival.finish(), second
+    finally:
+        rival.stop()
 
 
 def _favours_rows(backend: Backend, constraints: Constraints) -> bool:
-    rows, supports = backend.row_count, backend.tallies(Constraints(0))[1] / backend.row_count
+    rows, supports = backend.row_count, backend.supports / backend.row_count
     overlap = float(supports @ supports)  # how many items two rows share
     if constraints.min_length >= max(2 * overlap, _SHORTEST_FOR_ROWS):
         return True  # few pairs of rows share that many
@@ -54,58 +63,70 @@ def _heaviest_row(problem: Problem, _threads: int) -> int:
     return int(row_totals(problem.rows).max(initial=1))
 
 
-class _Runner(Generic[Answer]):
-    """One engine at work on threads of its own, while it has the turn."""
+class _OvertakenError(Exception):
+    """The rival has the answer."""
 
-    def __init__(self, backend: LocalBackend, algorithm: str, work: Callable[[Backend, str], Answer]) -> None:
-        self.algorithm, self.answer, self.turn = algorithm, Future[Answer](), threading.Event()
-        self._scheduler, self._stopped = backend.scheduler, False
-        self._progress = (0.0, 0)
-        own = backend.with_scheduler(Scheduler(backend.scheduler.threads, self._note, lambda _: self.turn.wait()))
+
+class _Rival(Generic[Answer]):
+    """The other engine, on threads of its own. It works only on the credit that the favourite's steps earn it."""
+
+    def __init__(self, backend: LocalBackend, work: Callable[[Backend], Answer]) -> None:
+        self.answer = Future[Answer]()
+        self._scheduler, self._progress = backend.scheduler, (0.0, 0)
+        own = backend.with_scheduler(Scheduler(backend.scheduler.threads, self._note, self._spend))
         self._thread = threading.Thread(target=self._run, args=(work, own), name="lucrum", daemon=True)
+        self._credit: float = -_HEAD_START * _RIVALS_SHARE
+        self._starved, self._stopped = True, False
+        self._changed = threading.Condition()
 
-    def take_turn(self, seconds: float) -> bool:
-        """True once it is done. Compiling does not count as its time."""
-        self.turn.set()
-        if self._thread.ident is None:
-            self._thread.start()
-        deadline = time.monotonic() + seconds
-        while not wait([self.answer], min(seconds, _FAVOURITE_SECONDS)).done and time.monotonic() < deadline:
-            if is_compiling():
-                deadline = time.monotonic() + seconds
-        self.turn.clear()
-        return self.answer.done()
+    def earn(self, effort: int) -> None:
+        """The favourite's meter: hold it up while the rival takes a turn."""
+        with self._changed:
+            self._credit += effort * _RIVALS_SHARE
+            if self._credit >= _TURN:
+                self._wake()
+            self._changed.wait_for(lambda: self._starved or self._stopped or self.answer.done())
+        if self.answer.done() and not isinstance(self.answer.exception(), LimitError | MemoryError):
+            raise _OvertakenError
 
-    def report(self) -> None:
-        self._scheduler.report(*self._progress)
+    def finish(self) -> Answer:
+        """Work on alone."""
+        with self._changed:
+            self._credit = math.inf
+            self._wake()
+        while not wait([self.answer], PULSE_SECONDS).done:
+            self._scheduler.report(*self._progress)
+        return self.answer.result()
 
     def stop(self) -> None:
-        self._stopped = True
-        self.turn.set()
+        with self._changed:
+            self._stopped = True
+            self._changed.notify_all()
+
+    def _wake(self) -> None:
+        self._starved = False
+        self._changed.notify_all()
+        if self._thread.ident is None:
+            self._thread.start()
+
+    def _spend(self, effort: int) -> None:
+        with self._changed:
+            while self._credit <= 0 and not self._stopped:
+                self._starved = True
+                self._changed.notify_all()
+                self._changed.wait_for(lambda: not self._starved or self._stopped)
+            self._credit -= effort
+        self._note(*self._progress)
 
     def _note(self, done: float, found: int) -> None:
         if self._stopped:
             raise CancelledError
         self._progress = (done, found)
 
-    def _run(self, work: Callable[[Backend, str], Answer], backend: Backend) -> None:
+    def _run(self, work: Callable[[Backend], Answer], backend: Backend) -> None:
         try:
-            self.answer.set_result(work(backend, self.algorithm))
+            self.answer.set_result(work(backend))
         except BaseException as failure:
             self.answer.set_exception(failure)
-
-
-def _race(favourite: _Runner[Answer], other: _Runner[Answer]) -> tuple[Answer, str]:
-    turns = [(favourite, _FAVOURITE_SECONDS), (other, _OTHER_SECONDS)]
-    try:
-        favourite.take_turn(_HEAD_START_SECONDS)
-        while True:
-            for runner, seconds in turns.copy():
-                if runner.take_turn(seconds):
-                    if len(turns) == 1 or not isinstance(runner.answer.exception(), LimitError | MemoryError):
-                        return runner.answer.result(), runner.algorithm
-                    turns.remove((runner, seconds))  # the other may need less memory
-            turns[0][0].report()
-    finally:
-        favourite.stop()
-        other.stop()
+        with self._changed:
+            self._changed.notify_all()

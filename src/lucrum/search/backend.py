@@ -1,7 +1,8 @@
-"""Where a problem's rows are: in this process, or in parts on a cluster. The algorithms are written against either."""
+"""Where a problem's rows are: in this process, or in partitions on a cluster. The algorithms take either."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from copy import copy
 from functools import cached_property, partial
 from typing import Protocol, Self, TypeVar
 
@@ -14,6 +15,7 @@ from lucrum.search.families.collectors import Collector
 from lucrum.search.huikm.root import tally_items
 from lucrum.search.in_shards import shards_that_fit
 from lucrum.search.problem import Problem
+from lucrum.search.relations import NO_RELATIONS
 from lucrum.search.scheduler import Scheduler
 from lucrum.search.sharding import Shard
 
@@ -33,33 +35,41 @@ class ShardFinder(Protocol):
 
 
 class Backend(ABC):
-    """Rows in one or more parts. A function that is passed in must be importable, or a `partial` of such."""
+    """Rows in one or more partitions. A function that is passed in must be importable, or a `partial` of such."""
+
+    relations = NO_RELATIONS
+    """Those of the query, on the backend that `prepare` gives."""
 
     def __init__(self, item_count: int, required: Ints, scheduler: Scheduler) -> None:
         self.item_count, self.required, self.scheduler = item_count, required, scheduler
 
     @abstractmethod
     def map(self, function: Callable[[Problem, int], Outcome]) -> Iterable[Outcome]:
-        """`function(part, threads)` for each part, in any order. To be read once."""
+        """`function(partition, threads)` for each partition, in any order. To be read once."""
 
     @abstractmethod
     def transform(self, function: Callable[[Problem, int], Problem]) -> Self:
-        """A site whose parts are `function(part, threads)`."""
+        """A backend whose partitions are `function(partition, threads)`."""
 
     @abstractmethod
     def in_one_part(self) -> Self: ...
 
     @abstractmethod
     def find_by_part(self, finder: Finder, collector: Collector, constraints: Constraints) -> None:
-        """Collect what the finder gives for each part."""
+        """Collect what the finder gives for each partition."""
 
     @abstractmethod
     def find_by_shard(self, finder: ShardFinder, collector: Collector, constraints: Constraints) -> None:
         """Collect what the finder gives for shards that cover all ranks, each with all the rows that it needs."""
 
     def tallies(self, constraints: Constraints) -> Ints:
-        """Each item's TWUK and its support."""
-        return sum(self.map(partial(tally_items, constraints=constraints)), np.zeros((2, self.item_count), np.int64))
+        """Each item's TWUK, support and gains, as three rows."""
+        return sum(self.map(partial(tally_items, constraints=constraints)), np.zeros((3, self.item_count), np.int64))
+
+    @cached_property
+    def supports(self) -> Ints:
+        supports: Ints = self.tallies(Constraints(0))[1]
+        return supports
 
     @cached_property
     def _sizes(self) -> Ints:
@@ -94,7 +104,9 @@ class LocalBackend(Backend):
         self._problem = problem
 
     def with_scheduler(self, scheduler: Scheduler) -> Self:
-        return type(self)(self._problem, scheduler)
+        other = copy(self)
+        other.scheduler = scheduler
+        return other
 
     def map(self, function: Callable[[Problem, int], Outcome]) -> list[Outcome]:
         return [function(self._problem, self.scheduler.threads)]

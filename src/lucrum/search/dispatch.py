@@ -1,4 +1,4 @@
-"""From rows and a goal to an answer, by any algorithm."""
+"""From rows and constraints to an answer, by any algorithm."""
 
 from typing import NamedTuple
 
@@ -29,8 +29,8 @@ class Method(NamedTuple):
 
 
 def count_itemsets(backend: Backend, constraints: Constraints, method: Method, most: int) -> int:
-    """How many itemsets meet a goal that is not maximal, or else some number above `most`."""
-    counter = Counter(backend.item_count, backend.longest, Limit(itemsets=most, items=0))
+    """How many itemsets meet constraints that are not maximal, or else some number above `most`."""
+    counter = Counter(backend.item_count, backend.longest, Limit(itemsets=most, items=0), backend.relations)
     try:
         _collect(backend, counter, constraints, method)
     except TooManyError:
@@ -41,30 +41,35 @@ def count_itemsets(backend: Backend, constraints: Constraints, method: Method, m
 def find_itemsets(
     backend: Backend, constraints: Constraints, method: Method, limit: Limit, top: int | None
 ) -> ItemsetArrays:
-    """The itemsets that meet the goal, or the first `top` of them, in order."""
+    """The itemsets that meet the constraints, or the first `top` of them, in order."""
     threads = backend.scheduler.threads
     if constraints.maximal and constraints.min_length < constraints.max_length:
-        found = in_order(_find_maximal(backend, constraints, method, limit, top), threads, top)
+        found = in_order(_find_maximal(backend, constraints, method, limit, top), threads, top, constraints.average)
     else:
         found = _find(backend, constraints._replace(maximal=False), method, limit, top).found(threads)
         if top is None:  # a top N is kept in order
-            found = in_order(found, threads)
+            found = in_order(found, threads, average=constraints.average)
     limit.check(len(found.utilities), len(found.items))
     return found
 
 
 def _find(backend: Backend, constraints: Constraints, method: Method, limit: Limit, top: int | None) -> Keeper:
     if top is None:
-        _collect(backend, lister := Lister(backend.item_count, backend.longest, limit), constraints, method)
+        _collect(
+            backend,
+            lister := Lister(backend.item_count, backend.longest, limit, backend.relations),
+            constraints,
+            method,
+        )
         return lister
     # Partitions need a threshold to share out, so there it is guessed, and halved until N itemsets reach it.
     guess = backend.gains // 4 if method.algorithm != "huikm" and not shape.is_wide(backend) else 0
     while True:
         best, is_last = (
-            TopLister(backend.item_count, backend.longest, limit, top),
+            TopLister(backend.item_count, backend.longest, limit, top, backend.relations, constraints.average),
             guess <= max(constraints.threshold, 0),
         )
-        _collect(backend, best, constraints if is_last else constraints._replace(threshold=guess), method)
+        _collect(backend, best, constraints if is_last else constraints.at(guess), method)
         if is_last or best.itemsets >= top:
             return best
         guess //= 2
@@ -75,7 +80,7 @@ def _collect(backend: Backend, collector: Collector, constraints: Constraints, m
     if constraints.min_length > backend.longest:
         return
     if constraints.min_length <= len(backend.required):
-        collector.collect(collector.new_walk(), _required_alone(backend, constraints), constraints)
+        collector.collect(collector.intake(), _required_alone(backend, constraints), constraints)
     constraints = constraints._replace(min_length=max(constraints.min_length, len(backend.required) + 1))
     split = {"huikm": ANY_LENGTH, "inter-transaction": 0}.get(method.algorithm, method.split_length)
     if constraints.maximal and method.algorithm == "hybrid":
@@ -96,7 +101,7 @@ def _collect(backend: Backend, collector: Collector, constraints: Constraints, m
 def _required_alone(backend: Backend, constraints: Constraints) -> Ints:
     """The family of just the required items, which all rows hold; empty if it fails on support or closedness."""
     required, support = backend.required, backend.row_count
-    in_all = np.count_nonzero(backend.tallies(Constraints(0))[1] == support) if constraints.closed else len(required)
+    in_all = np.count_nonzero(backend.supports == support) if constraints.closed else len(required)
     if support < constraints.min_support or in_all > len(required):
         return required[:0]
     return np.array([sum(backend.map(_required_utility)), support, len(required), 0, *required], np.int64)
@@ -112,16 +117,27 @@ def _find_maximal(
     """A threshold raised for `top` would hide the supersets that make an itemset not maximal, so none is."""
     bounded = constraints.max_length < backend.longest
     lowest = sum(backend.map(_losses)) if constraints.losses else 0
-    if constraints.threshold <= lowest and constraints.min_support == 1 and not (constraints.closed and bounded):
+    plain = not backend.relations.has_any
+    if (
+        plain
+        and constraints.exact_threshold <= lowest
+        and constraints.min_support == 1
+        and not (constraints.closed and bounded)
+    ):
         # Every subset of a row qualifies, so a maximal itemset has the greatest length or is a whole row.
         lister = _find(
             backend, constraints._replace(min_length=constraints.max_length, maximal=False), method, limit, top
         )
         backend.find_by_shard(_find_whole_rows, lister, constraints._replace(closed=True))
         return lister.found(backend.scheduler.threads)
-    if not constraints.losses and not bounded:
+    if plain and not (constraints.losses or bounded or constraints.average):
         constraints = constraints._replace(closed=True)  # the closure of an itemset then qualifies too
-    _collect(backend, candidates := MaximalLister(backend.item_count, backend.longest, limit), constraints, method)
+    _collect(
+        backend,
+        candidates := MaximalLister(backend.item_count, backend.longest, limit, backend.relations),
+        constraints,
+        method,
+    )
     return candidates.found(backend.scheduler.threads)
 
 

@@ -9,11 +9,11 @@ from lucrum.core.machine import free_memory
 from lucrum.core.threads import stream
 from lucrum.search.constraints import Constraints
 from lucrum.search.families.collectors import Collector
-from lucrum.search.huikm.root import MAX_CELLS, header_order, tally_items
+from lucrum.search.huikm.root import MAX_CELLS, header_order, promising_items, tally_items
 from lucrum.search.huikm.tree import ROW_HEAD
 from lucrum.search.problem import Problem
 from lucrum.search.scheduler import Scheduler
-from lucrum.search.sharding import Shard, cut_ranks, gather, promising_items, rows_by_shard
+from lucrum.search.sharding import Shard, cut_ranks, gather, rows_by_shard
 
 _BYTES_A_CELL = 36  # of a tree with its room for merged rows and its links, and a margin for the search
 _ALWAYS_FITTING_CELLS = 2**20

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 _FIRST_EFFORT = 2**15  # the first step of a search with short first steps
 _FULL_EFFORT = 2**23  # a few milliseconds: soon enough for Ctrl-C, and long beside Python's share of a step
 _EFFORT_BEFORE_THREADS = 2**21  # a few times what it costs to start them
-_PULSE_SECONDS = 0.1
+PULSE_SECONDS = 0.1  # between reports
 
 
 class Search(ABC):
@@ -87,10 +87,10 @@ class _Run:
             for worker in workers:
                 worker.start()
             for worker in workers:
-                worker.join(_PULSE_SECONDS)
+                worker.join(PULSE_SECONDS)
                 while worker.is_alive():
                     self._scheduler.report(1 - sum(search.left() for search in self._unfinished.copy()), found())
-                    worker.join(_PULSE_SECONDS)
+                    worker.join(PULSE_SECONDS)
         except BaseException as failure:
             self._fail(failure)
         if self._failure is not None:

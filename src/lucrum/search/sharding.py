@@ -15,8 +15,6 @@ from lucrum.core.rows import join_rows
 from lucrum.core.threads import run_all
 from lucrum.jit.decorators import kernel
 from lucrum.jit.intrinsics import prefetch, raw, widen
-from lucrum.search.constraints import Constraints
-from lucrum.search.huikm.root import header_order
 from lucrum.search.problem import Problem
 
 _MOST_INDEXED = 2**24  # row numbers in the index at a time; each refill is a pass over the rows
@@ -73,13 +71,6 @@ def cut_ranks(
         if not len(large):
             return Sharding(order, edges, cells, whole_rows)
         edges = np.insert(edges, large + 1, (edges[large] + edges[large + 1]) // 2)
-
-
-def promising_items(tallies: Int64s, constraints: Constraints, required: Int64s) -> Bools:
-    """Which items a shard needs, given the tallies of all its rows."""
-    kept = np.zeros(tallies.shape[1], np.bool_)
-    kept[required] = kept[header_order(tallies, constraints, required)] = True
-    return kept
 
 
 def rows_by_shard(problem: Problem, sharding: Sharding, threads: int = 1) -> Iterator[tuple[int, Uint32s]]:

@@ -11,7 +11,9 @@ import numpy as np
 from lucrum.core.arrays import Int64s
 from lucrum.search.constraints import Constraints
 from lucrum.search.families.counting import SATURATED, count_itemsets
+from lucrum.search.families.refining import Refiner
 from lucrum.search.families.walk import Walk, new_walk
+from lucrum.search.relations import NO_RELATIONS, Relations
 
 _MOST_BRIEF = 2**18  # itemsets
 
@@ -33,30 +35,49 @@ class TooManyError(Exception):
     """The result is past its `Limit`. The argument is the field's name."""
 
 
+class Intake(NamedTuple):
+    """One thread's scratch for collecting."""
+
+    walk: Walk
+    refiner: Refiner | None
+
+
 class Collector(ABC):
     """Takes families from several threads at once."""
 
     raises_threshold = False
 
-    def __init__(self, item_count: int, longest: int, limit: Limit) -> None:
+    def __init__(self, item_count: int, longest: int, limit: Limit, relations: Relations = NO_RELATIONS) -> None:
+        self.relations = relations
         self.itemsets = 0  # so far
         self._items = 0
         self._item_count, self._longest, self._limit = item_count, longest, limit
         self._halt = np.zeros(1, np.int64)
         self._lock = threading.Lock()
 
-    def new_walk(self) -> Walk:
-        """Scratch for one thread's calls of `collect`."""
-        return new_walk(self._longest, self._halt)
+    def intake(self) -> Intake:
+        refiner = Refiner(self.relations, self._longest) if self.relations.has_any else None
+        return Intake(new_walk(self._longest, self._halt), refiner)
 
-    def is_brief(self, walk: Walk, families: Int64s, constraints: Constraints) -> bool:
+    def is_brief(self, intake: Intake, families: Int64s, constraints: Constraints) -> bool:
         """Whether collecting these is sure to take too little time to hold up Ctrl-C."""
         if threading.current_thread() is not threading.main_thread():
             return True
-        return count_itemsets(families, constraints, walk, _MOST_BRIEF, False)[0] <= _MOST_BRIEF
+        return count_itemsets(families, constraints, intake.walk, _MOST_BRIEF, False)[0] <= _MOST_BRIEF
+
+    def collect(self, intake: Intake, families: Int64s, constraints: Constraints) -> None:
+        """Take in the itemsets of the families that meet the constraints and the relations."""
+        if intake.refiner is None:
+            self._collect(intake.walk, families, constraints)
+            return
+        for refined in intake.refiner.refine(families, partial(self.tighten, constraints)):
+            if self._halt[0]:
+                return
+            if len(refined):
+                self._collect(intake.walk, refined, constraints)
 
     def tighten(self, constraints: Constraints) -> Constraints:
-        """The goal, less what could no longer be part of the result."""
+        """The constraints, less what could no longer be part of the result."""
         return constraints
 
     def halt(self) -> None:
@@ -65,7 +86,7 @@ class Collector(ABC):
 
     def blank(self) -> Callable[[], "Collector"]:
         """What makes an empty collector like this one, in another process."""
-        return partial(type(self), self._item_count, self._longest, self._limit)
+        return partial(type(self), self._item_count, self._longest, self._limit, self.relations)
 
     @abstractmethod
     def outcome(self) -> Any:
@@ -75,7 +96,7 @@ class Collector(ABC):
     def absorb(self, outcome: Any) -> None: ...
 
     @abstractmethod
-    def collect(self, walk: Walk, families: Int64s, constraints: Constraints) -> None: ...
+    def _collect(self, walk: Walk, families: Int64s, constraints: Constraints) -> None: ...
 
     def _admit(self, itemsets: int, items: int) -> None:
         with self._lock:
@@ -91,7 +112,7 @@ class Collector(ABC):
 class Counter(Collector):
     """Stores nothing."""
 
-    def collect(self, walk: Walk, families: Int64s, constraints: Constraints) -> None:
+    def _collect(self, walk: Walk, families: Int64s, constraints: Constraints) -> None:
         self._admit(self._count(walk, families, constraints, with_items=False)[0], 0)
 
     def outcome(self) -> int:

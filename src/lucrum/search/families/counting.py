@@ -3,14 +3,15 @@
 from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import helper, inlined, kernel
 from lucrum.jit.intrinsics import raw
-from lucrum.search.constraints import Constraints
+from lucrum.search.constraints import Constraints, threshold_for
 from lucrum.search.families.layout import family_size
 from lucrum.search.families.walk import SUMS, Shape, Walk, prepare
 
 SATURATED = 2**40
 """Counts are exact below this."""
 
-_FEWEST_FOR_SUMS = 12
+_FEWEST_FOR_SUMS = 12  # optional items: fewer have too few subsets for the recurrence to pay
+_SUMS_A_STEP = 4  # that the recurrence fills in the time of one step of the walk
 
 
 @inlined
@@ -57,21 +58,25 @@ def count_subsets(walk: Walk, optional: int, size: int, slack: int, limit: int) 
 
 
 @inlined
-def count_by_walking(walk: Walk, shape: Shape, threshold: int, limit: int) -> tuple[int, int]:
+def count_by_walking(walk: Walk, shape: Shape, constraints: Constraints, limit: int) -> tuple[int, int]:
     """A family's itemsets and their items. Stops soon past `limit` itemsets."""
     itemsets = items = 0
     for size in range(shape.fewest, shape.most + 1):
-        slack = shape.utility + walk.sums[size] - threshold
+        slack = shape.utility + walk.sums[size] - threshold_for(constraints, shape.fixed + size)
         if slack >= 0 and itemsets <= limit:
             count = count_subsets(walk, shape.optional, size, slack, limit)
+            count = min(count, limit + 1)  # so that its items cannot overflow
             itemsets += count
             items += count * (shape.fixed + size)
     return itemsets, items
 
 
 @inlined
-def lengths_matter(walk: Walk, shape: Shape, threshold: int) -> bool:
-    """Whether some subset reaches the threshold and is ruled out only by its size."""
+def lengths_matter(walk: Walk, shape: Shape, constraints: Constraints) -> bool:
+    """Whether the size of some subset decides if it is wanted."""
+    if constraints.average or constraints.tie_length < shape.fixed + shape.optional:
+        return True
+    threshold = constraints.threshold
     shorter, longer = min(shape.fewest - 1, shape.gaining), max(shape.most + 1, shape.gaining)
     return bool(
         (shorter >= 0 and shape.utility + walk.sums[shorter] >= threshold)
@@ -105,17 +110,17 @@ def count_by_sums(walk: Walk, optional: int, slack: int, limit: int) -> int:
 def count_itemsets(
     families: Int64s, constraints: Constraints, walk: Walk, limit: int, with_items: bool
 ) -> tuple[int, int]:
-    """How many itemsets meet the goal and, if `with_items`, how many items they hold. Stops soon past `limit`."""
+    """How many itemsets are wanted and, if `with_items`, how many items they hold. Stops soon past `limit`."""
     end, families, walk = len(families), raw(families), raw(walk)
     at = itemsets = items = 0
     while at < end and itemsets <= limit and not walk.halt[0]:
         shape = prepare(families, at, constraints, walk)
         at += family_size(shape.fixed, shape.optional)
         slack, patience = shape.utility + walk.sums[shape.gaining] - constraints.threshold, limit
-        if shape.optional >= _FEWEST_FOR_SUMS and slack >= 0 and not lengths_matter(walk, shape, constraints.threshold):
-            patience = min(shape.optional * min(slack + 1, SUMS) // 4, limit)  # walk only while that is the cheaper way
+        if shape.optional >= _FEWEST_FOR_SUMS and slack >= 0 and not lengths_matter(walk, shape, constraints):
+            patience = min(shape.optional * min(slack + 1, SUMS) // _SUMS_A_STEP, limit)
         while True:
-            count, held = count_by_walking(walk, shape, constraints.threshold, patience)
+            count, held = count_by_walking(walk, shape, constraints, patience)
             if count <= patience or count > limit:
                 break
             count, patience = count_by_sums(walk, shape.optional, slack, limit), limit

@@ -14,7 +14,7 @@ class FamilySearch(Search):
 
     def __init__(self, collector: Collector, constraints: Constraints) -> None:
         self._collector, self._constraints = collector, constraints
-        self._walk = collector.new_walk()
+        self._intake = collector.intake()
         self._uncollected: tuple[Int64s, Constraints] | None = None
 
     @property
@@ -36,10 +36,10 @@ class FamilySearch(Search):
             if not len(families):
                 return
             self._uncollected = families, constraints
-            if self.is_brief and not self._collector.is_brief(self._walk, families, constraints):
+            if self.is_brief and not self._collector.is_brief(self._intake, families, constraints):
                 self.is_brief = False
                 return
-        self._collector.collect(self._walk, *self._uncollected)
+        self._collector.collect(self._intake, *self._uncollected)
         self._uncollected = None
 
 

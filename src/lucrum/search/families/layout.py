@@ -2,7 +2,10 @@
 
 A family is some fixed items, with their utility and support, and some optional items, each with its utility over the
 same rows. It stands for the fixed items together with each subset of the optional ones. Families lie end to end in
-an int64 array, each as a head, then the fixed codes, then a (utility, code) pair for each optional item.
+an int64 array:
+
+    [ UTILITY | SUPPORT | FIXED_COUNT | OPTIONAL_COUNT | code | code | ... | utility, code | utility, code | ... ]
+                                                         the fixed items     the optional items
 """
 
 from lucrum.core.arrays import Int64s

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
@@ -9,16 +10,20 @@ import numpy as np
 
 from lucrum.core.arrays import MAX_TOTAL, Ints, ItemsetArrays, code_type
 from lucrum.core.threads import run_all
-from lucrum.search.constraints import ANY_LENGTH, Constraints
+from lucrum.search.constraints import Constraints
 from lucrum.search.families.collectors import Collector, Limit
 from lucrum.search.families.counting import SATURATED, count_itemsets
 from lucrum.search.families.listing import Output, list_itemsets
 from lucrum.search.families.maximal import keep_maximal
 from lucrum.search.families.ordering import in_order, join
 from lucrum.search.families.walk import Walk, new_walk
+from lucrum.search.relations import NO_RELATIONS, Relations
 
-_FEWEST_SIFTED = 2**20
-_SPARE_ITEMSETS = 2048
+_FEWEST_SIFTED = 2**20  # itemsets, before those that are not maximal are dropped
+_FEWEST_FOR_THREADS = 2**16
+_BYTES_AN_ITEMSET = 24  # its offset, utility and support
+_SPARE_ITEMSETS = 2048  # beyond the top N, that are listed at once where many tie
+_FINEST_AVERAGE = Fraction(1, 1024)  # in the search for a threshold
 
 
 class Keeper(Collector):
@@ -57,16 +62,16 @@ class Lister(Keeper):
     Families that are smaller than their itemsets are kept as they are until the search has ended.
     """
 
-    def __init__(self, item_count: int, longest: int, limit: Limit) -> None:
-        super().__init__(item_count, longest, limit)
+    def __init__(self, item_count: int, longest: int, limit: Limit, relations: Relations = NO_RELATIONS) -> None:
+        super().__init__(item_count, longest, limit, relations)
         self._batches: list[_Batch] = []
 
-    def collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
+    def _collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
         itemsets, items = self._count(walk, families, constraints, with_items=True)
         self._admit(itemsets, items)
         if not itemsets:
             return
-        if families.nbytes <= 24 * itemsets + np.dtype(code_type(self._item_count)).itemsize * items:
+        if families.nbytes <= _BYTES_AN_ITEMSET * itemsets + np.dtype(code_type(self._item_count)).itemsize * items:
             self._batches.append(_Batch(itemsets, items, families.copy(), constraints))
         else:
             output = self._new_output(itemsets, items)
@@ -82,15 +87,15 @@ class Lister(Keeper):
 
         def place(index: int, item: int, batch: _Batch) -> None:
             stop = index + batch.itemsets
-            part = ItemsetArrays(
+            own = ItemsetArrays(
                 whole.offsets[index : stop + 1], whole.items, whole.utilities[index:stop], whole.supports[index:stop]
             )
             if isinstance(batch.content, ItemsetArrays):
-                part.offsets[1:] = batch.content.offsets[1:] + item
-                part.items[item : item + batch.items] = batch.content.items
-                part.utilities[:], part.supports[:] = batch.content.utilities, batch.content.supports
+                own.offsets[1:] = batch.content.offsets[1:] + item
+                own.items[item : item + batch.items] = batch.content.items
+                own.utilities[:], own.supports[:] = batch.content.utilities, batch.content.supports
             else:
-                output = Output(part, np.array([0, item]), batch.itemsets, item + batch.items, whole.items)
+                output = Output(own, np.array([0, item]), batch.itemsets, item + batch.items, whole.items)
                 list_itemsets(batch.content, batch.constraints, new_walk(self._longest, self._halt), output)
 
         def placed_batches() -> Iterator[tuple[int, int, _Batch]]:
@@ -100,20 +105,20 @@ class Lister(Keeper):
                 yield index, item, batch
                 index, item = index + batch.itemsets, item + batch.items
 
-        run_all(lambda placed: place(*placed), placed_batches(), threads if self.itemsets > 2**16 else 1)
+        run_all(lambda placed: place(*placed), placed_batches(), threads if self.itemsets > _FEWEST_FOR_THREADS else 1)
         return whole
 
 
 class MaximalLister(Keeper):
     """Lists each family's maximal itemsets, and drops those that another contains whenever the list has grown."""
 
-    def __init__(self, item_count: int, longest: int, limit: Limit) -> None:
+    def __init__(self, item_count: int, longest: int, limit: Limit, relations: Relations = NO_RELATIONS) -> None:
         # Later itemsets may yet contain those on the list, so it may grow past a small limit.
-        super().__init__(item_count, longest, limit._replace(itemsets=max(limit.itemsets, _FEWEST_SIFTED)))
+        super().__init__(item_count, longest, limit._replace(itemsets=max(limit.itemsets, _FEWEST_SIFTED)), relations)
         self._chunks = [_listed(self._new_output(0, 0))]
         self._sift_at = _FEWEST_SIFTED
 
-    def collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
+    def _collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
         room = len(families)
         while not list_itemsets(families, constraints, walk, output := self._new_output(room, 4 * room)):
             if self._halt[0]:
@@ -138,10 +143,20 @@ class MaximalLister(Keeper):
 
 
 class CandidateLister(MaximalLister):
-    """Keeps whole families, whatever the goal's lengths."""
+    """Keeps whole families, whatever the lengths that are wanted."""
 
-    def collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
-        super().collect(walk, families, Constraints(0))
+    def _collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
+        super()._collect(walk, families, Constraints(0))
+
+
+class _Bar(NamedTuple):
+    """An itemset that at least N others reach in order, itself included."""
+
+    worth: Fraction | int  # its utility, or its average
+    codes: Ints
+
+    def place(self) -> tuple[Fraction | int, int, list[int]]:
+        return -self.worth, len(self.codes), self.codes.tolist()
 
 
 class TopLister(Keeper):
@@ -149,32 +164,42 @@ class TopLister(Keeper):
 
     raises_threshold = True
 
-    def __init__(self, item_count: int, longest: int, limit: Limit, top: int) -> None:
-        super().__init__(item_count, longest, limit)
-        self._top = top
+    def __init__(
+        self,
+        item_count: int,
+        longest: int,
+        limit: Limit,
+        top: int,
+        relations: Relations = NO_RELATIONS,
+        average: bool = False,
+    ) -> None:
+        super().__init__(item_count, longest, limit, relations)
+        self._top, self._average = top, average
         self._chunks = [_listed(self._new_output(0, 0))]
-        self._bar: tuple[int, Ints] | None = None  # a utility and codes that at least N itemsets reach
+        self._bar: _Bar | None = None
         self._trim_at = top
 
     def blank(self) -> Callable[[], Collector]:
-        return partial(TopLister, self._item_count, self._longest, self._limit, self._top)
+        return partial(
+            TopLister, self._item_count, self._longest, self._limit, self._top, self.relations, self._average
+        )
 
     def tighten(self, constraints: Constraints) -> Constraints:
         return self._constraints_for(constraints, self._bar)
 
     @staticmethod
-    def _constraints_for(constraints: Constraints, bar: tuple[int, Ints] | None) -> Constraints:
-        return (
-            constraints._replace(threshold=bar[0], tie_length=len(bar[1]))
-            if bar and bar[0] >= constraints.threshold
-            else constraints
-        )
+    def _constraints_for(constraints: Constraints, bar: _Bar | None) -> Constraints:
+        if bar is None or bar.worth < (constraints.exact_threshold if constraints.average else constraints.threshold):
+            return constraints
+        if constraints.average:
+            return constraints.at(bar.worth, len(bar.codes))
+        return constraints._replace(threshold=int(bar.worth), tie_length=len(bar.codes))
 
-    def collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
+    def _collect(self, walk: Walk, families: Ints, constraints: Constraints) -> None:
         constraints, itemsets, items = self._narrowed(walk, families, self.tighten(constraints))
         while itemsets and not self._halt[0]:
             bar = self._bar
-            output = self._new_output(itemsets, items, bar[1] if bar else None)
+            output = self._new_output(itemsets, items, bar.codes if bar else None)
             complete = list_itemsets(families, self._constraints_for(constraints, bar), walk, output)
             found = _listed(output)
             if complete:
@@ -184,7 +209,7 @@ class TopLister(Keeper):
             # There are many ties. Those that did fit raise the bar, and the families are listed again against it.
             if len(found.utilities) > self._top:
                 with self._lock:
-                    self._raise_bar(in_order(found, top=self._top))
+                    self._raise_bar(in_order(found, top=self._top, average=self._average))
             self._check(found)
             if len(found.utilities) < itemsets:
                 items *= 2
@@ -192,25 +217,22 @@ class TopLister(Keeper):
                 itemsets, items = 2 * itemsets, 2 * items
 
     def _narrowed(self, walk: Walk, families: Ints, constraints: Constraints) -> tuple[Constraints, int, int]:
-        """The goal, with a threshold that N of these itemsets reach but few more, and room to list those.
+        """The constraints, with a threshold that N of these itemsets reach but few more, and room to list those.
 
         Bisection by counting is cheap, where listing a long itemset only to drop it is not.
         """
         most = 2 * min(self._top, self._limit.itemsets, SATURATED // 4) + 64
         itemsets, items = count_itemsets(families, constraints, walk, most, True)
         self._limit.check(min(itemsets, self._top), 0)
-        low, step, high = constraints.threshold, 1, None
-        while itemsets > most and low + 1 != high and not self._halt[0]:
-            middle = min(low + step, MAX_TOTAL + 1) if high is None else (low + high) // 2
-            counted = count_itemsets(
-                families, constraints._replace(threshold=middle, tie_length=ANY_LENGTH), walk, most, True
-            )
+        unit = _FINEST_AVERAGE if self._average else 1
+        low, step, high = constraints.exact_threshold // unit, 1, (MAX_TOTAL + 1 - constraints.losses) // unit + 1
+        while itemsets > most and low + 1 < high and not self._halt[0]:
+            middle = min(low + step, (low + high) // 2)
+            counted = count_itemsets(families, probe := constraints.at(middle * unit), walk, most, True)
             if counted[0] >= self._top:
-                low, step, (itemsets, items) = middle, 16 * step, counted
+                constraints, low, step, (itemsets, items) = probe, middle, 16 * step, counted
             else:
                 high = middle
-        if low != constraints.threshold:
-            constraints = constraints._replace(threshold=low, tie_length=ANY_LENGTH)
         # Room for one more, as an itemset is written before it is compared with the bar.
         room = min(itemsets, most)
         return constraints, room and room + 1, min(items * room // max(itemsets, 1), self._limit.items) + self._longest
@@ -230,12 +252,12 @@ class TopLister(Keeper):
 
     def _raise_bar(self, best: ItemsetArrays) -> None:
         utility, codes = int(best.utilities[-1]), best.items[best.offsets[-2] :].copy()
-        bar = self._bar
-        if bar is None or (-utility, len(codes), codes.tolist()) < (-bar[0], len(bar[1]), bar[1].tolist()):
-            self._bar = (utility, codes)
+        bar = _Bar(Fraction(utility, len(codes)) if self._average else utility, codes)
+        if self._bar is None or bar.place() < self._bar.place():
+            self._bar = bar
 
     def found(self, threads: int) -> ItemsetArrays:
         """The first N, in order."""
-        best = in_order(join(self._chunks), threads, self._top)
+        best = in_order(join(self._chunks), threads, self._top, self._average)
         self._check(best)
         return best

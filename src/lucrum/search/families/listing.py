@@ -63,7 +63,7 @@ def list_members(walk: Walk, length: int, utility: int, support: int, constraint
             bits &= bits - 1
             to += 1
         word += 1
-    if utility == constraints.threshold and length == constraints.tie_length:
+    if length == constraints.tie_length and utility == threshold_for(constraints, length):
         same = 0
         while same < length and found.items[begin + same] == out.last[same]:
             same += 1
@@ -119,14 +119,14 @@ def kept_if_maximal(walk: Walk, shape: Shape, size: int, constraints: Constraint
     kept = shape.harmless
     if size >= kept:
         worst_longer = walk.sums[kept] + walk.sums[shape.optional] - walk.sums[shape.optional - (size + 1 - kept)]
-        if shape.utility + worst_longer >= constraints.threshold:
+        if shape.utility + worst_longer >= threshold_for(constraints, shape.fixed + size + 1):
             return size + 1
     return kept
 
 
 @kernel
 def list_itemsets(families: Int64s, constraints: Constraints, walk: Walk, out: Output) -> bool:
-    """List the itemsets of the families that meet the goal. False if the output filled up first."""
+    """List the wanted itemsets of the families, each once. False if the output filled up first."""
     at, end, families, walk, out = 0, len(families), raw(families), raw(walk), raw(out)
     while at < end:
         shape = prepare(families, at, constraints, walk)

@@ -7,10 +7,10 @@ import numpy as np
 
 from lucrum.core.arrays import Bools, Int64s, ItemsetArrays, Uint32s, offsets_of
 from lucrum.jit.decorators import inlined, kernel
-from lucrum.jit.intrinsics import raw
-from lucrum.search.families.ordering import order_of, take
+from lucrum.jit.intrinsics import raw, widen
+from lucrum.search.families.ordering import order_by_items, take
 
-_EFFORT = 2**24
+_EFFORT, _EFFORT_AN_ITEMSET = 2**24, 64  # between two looks at the halt flag, and beside an itemset's items
 
 
 class _Index(NamedTuple):
@@ -65,7 +65,7 @@ def _sift(found: ItemsetArrays, longest_first: Int64s, at: int, index: _Index, k
     while at < len(longest_first) and effort > 0:
         itemset = longest_first[at]
         length = _length(found, itemset)
-        effort -= length + 64
+        effort -= length + _EFFORT_AN_ITEMSET
         at += 1
         if at < len(longest_first) and _contains(found, longest_first[at], itemset):
             found.utilities[longest_first[at]] += found.utilities[itemset]
@@ -73,7 +73,7 @@ def _sift(found: ItemsetArrays, longest_first: Int64s, at: int, index: _Index, k
             continue
         signature, rarest, count = 0, 0, 1 << 62
         for cell in range(found.offsets[itemset], found.offsets[itemset + 1]):
-            item = found.items[cell] + 0
+            item = widen(found.items[cell])
             signature |= 1 << (item & 63)
             if index.lengths[item] != length:
                 index.lengths[item], index.longer[item] = length, index.ends[item]
@@ -95,7 +95,7 @@ def keep_maximal(found: ItemsetArrays, is_halted: Callable[[], object] = bool) -
     starts = offsets_of(np.bincount(found.items))
     holders, signatures = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.int64)
     index = _Index(starts, starts.copy(), starts.copy(), np.zeros_like(starts), starts.copy(), holders, signatures)
-    longest_first = order_of(found._replace(utilities=np.zeros_like(found.utilities)), threads=1)[::-1].copy()
+    longest_first = order_by_items(found, threads=1)[::-1].copy()
     at, kept = 0, np.zeros(len(longest_first), np.bool_)
     while at < len(kept) and not is_halted():
         at = _sift(found, longest_first, at, index, kept)

@@ -15,8 +15,8 @@ from lucrum.jit.decorators import inlined, kernel
 from lucrum.jit.intrinsics import prefetch, raw
 from lucrum.search.constraints import LOWEST
 
-_CHUNK = 2**15
-_AHEAD = 16
+_CHUNK = 2**15  # itemsets in one task
+_AHEAD = 16  # itemsets that are being fetched from memory
 
 
 class KeyLayout(NamedTuple):
@@ -33,17 +33,16 @@ class KeyLayout(NamedTuple):
 
 
 @kernel
-def _extremes(found: ItemsetArrays, keys: Int64s, mask: int) -> tuple[int, int, int, int, int]:
-    """The greatest utility, negated utility, length, negated length and code."""
+def _extremes(found: ItemsetArrays, keys: Int64s, mask: int) -> tuple[int, int, int, int]:
+    """The greatest utility, negated utility, length and negated length of the itemsets with these keys."""
     count, found, keys = len(keys), raw(found), raw(keys)
-    best = minus_worst = longest = minus_shortest = last_code = LOWEST
+    best = minus_worst = longest = minus_shortest = LOWEST
     for at in range(count):
         index = keys[at] & mask
         utility, length = found.utilities[index], found.offsets[index + 1] - found.offsets[index]
         best, minus_worst = max(best, utility), max(minus_worst, -utility)
         longest, minus_shortest = max(longest, length), max(minus_shortest, -length)
-        last_code = max(last_code, found.items[found.offsets[index + 1] - 1] + 0)
-    return best, minus_worst, longest, minus_shortest, last_code
+    return best, minus_worst, longest, minus_shortest
 
 
 @kernel
@@ -104,6 +103,7 @@ def _settle_ties(found: ItemsetArrays, keys: Int64s, begin: int, end: int, index
 
 @kernel
 def _count_items(found: ItemsetArrays, chosen: Int64s, begin: int, end: int) -> int:
+    """How many items the itemsets `chosen[begin:end]` hold."""
     items, found, chosen = 0, raw(found), raw(chosen)
     for at in range(begin, end):
         items += found.offsets[chosen[at] + 1] - found.offsets[chosen[at]]
@@ -112,6 +112,7 @@ def _count_items(found: ItemsetArrays, chosen: Int64s, begin: int, end: int) -> 
 
 @kernel
 def _copy_itemsets(found: ItemsetArrays, chosen: Int64s, begin: int, end: int, target: ItemsetArrays, to: int) -> None:
+    """Copy `chosen[begin:end]` to the same places of the target, with their items from `to` on."""
     found, chosen, target = raw(found), raw(chosen), raw(target)
     for at in range(begin, end):
         if at + _AHEAD < end:
@@ -152,8 +153,8 @@ def join(chunks: list[ItemsetArrays]) -> ItemsetArrays:
 def _key_layout(found: ItemsetArrays, chunks: list[Int64s], skipped: int, threads: int) -> KeyLayout:
     index_bits = len(found.utilities).bit_length()
     extremes = run_all(lambda keys: _extremes(found, keys, (1 << index_bits) - 1), chunks, threads)
-    best, minus_worst, longest, minus_shortest, last_code = np.max(extremes, axis=0).tolist()
-    length_bits, code_bits = (longest + minus_shortest).bit_length(), max(last_code.bit_length(), 1)
+    best, minus_worst, longest, minus_shortest = np.max(extremes, axis=0).tolist()
+    length_bits, code_bits = (longest + minus_shortest).bit_length(), int(found.items.max(initial=1)).bit_length()
     spare = 63 - index_bits - (best + minus_worst).bit_length()
     if spare < length_bits:
         return KeyLayout(best, max(-spare, 0), 0, 0, skipped, 0, 0, index_bits)
@@ -197,6 +198,21 @@ def order_of(found: ItemsetArrays, threads: int) -> Int64s:
     return order
 
 
-def in_order(found: ItemsetArrays, threads: int = 1, top: int | None = None) -> ItemsetArrays:
+def order_by_items(found: ItemsetArrays, threads: int) -> Int64s:
+    """The indices of the itemsets, shorter first and then by their codes."""
+    return order_of(found._replace(utilities=np.zeros_like(found.utilities)), threads)
+
+
+def _average_ranks(found: ItemsetArrays) -> Int64s:
+    """Integers that compare as the averages do. Floats tell apart all fractions whose denominators are below 2**26."""
+    lengths = np.diff(found.offsets)
+    wholes, remainders = np.divmod(found.utilities, lengths)
+    high, low = (np.unique(keys, return_inverse=True)[1] for keys in (wholes, remainders / lengths))
+    ranks: Int64s = high * (low.max(initial=0) + 1) + low
+    return ranks
+
+
+def in_order(found: ItemsetArrays, threads: int = 1, top: int | None = None, average: bool = False) -> ItemsetArrays:
     """The itemsets in the documented order, or the first `top` of them."""
-    return take(found, order_of(found, threads)[:top], threads)
+    keyed = found._replace(utilities=_average_ranks(found)) if average else found
+    return take(found, order_of(keyed, threads)[:top], threads)

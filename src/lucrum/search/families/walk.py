@@ -48,22 +48,24 @@ class Shape(NamedTuple):
     optional: int
     fewest: int  # sizes of optional subsets that the lengths allow
     most: int
-    gaining: int  # how many optional items have a positive utility
-    harmless: int  # how many have no negative one
+    gaining: int  # how many optional items make an itemset better
+    harmless: int  # how many make it no worse
 
 
 @inlined
 def prepare(families: Int64s, at: int, constraints: Constraints, walk: Walk) -> Shape:
+    """Sort the family's optional items best first, and fill `gains` and `sums`."""
     fixed, optional = families[at + FIXED_COUNT], families[at + OPTIONAL_COUNT]
     pairs = at + HEAD + fixed
     if optional > 1:
         sort_pairs(families, pairs, optional)
     total = gaining = harmless = 0
+    level = constraints.threshold if constraints.average else 0
     for place in range(optional):
         gain = families[pairs + 2 * place]
         total += gain
-        gaining += gain > 0
-        harmless += gain >= 0
+        gaining += gain > level
+        harmless += gain >= level + (constraints.remainder > 0)
         walk.gains[place], walk.sums[place + 1] = gain, total
     fewest = max(constraints.min_length - fixed, optional if constraints.closed else 0)
     most = min(constraints.max_length - fixed, optional)

@@ -3,6 +3,9 @@
 Rows are chained in buckets by their highest branching lane. Push-up is done in place, as in the paper: once a lane is
 mined its rows move to their next bucket, and are added to an equal row if the frame's hash table knows one. That table
 forgets on a collision, which costs time, never exactness. A lane that is no longer alive keeps its stale utility.
+
+    frame  [ first row of each lane's bucket | hash table of rows | row | row | ... ]
+    row    [ MASK | NEXT | BASE | COUNT | utility of lane 0 | of lane 1 | ... ]
 """
 
 from typing import NamedTuple
@@ -11,16 +14,29 @@ from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import helper, inlined
 from lucrum.jit.intrinsics import bit_length, count_bits, lowest_bit
 from lucrum.jit.lanes import LANES, add, larger, largest, load, repeat, store, total, where
-from lucrum.search.bounds import MOST_RANKED, clear_best, keep_best, raise_bound
-from lucrum.search.constraints import LOWEST, Constraints, threshold_for
+from lucrum.search.bounds import base_needed, raise_bound
+from lucrum.search.constraints import (
+    LOWEST,
+    Constraints,
+    accepts,
+    is_last_level,
+    may_accept,
+    may_extend,
+    threshold_from,
+)
 from lucrum.search.families.layout import add_optional, family_size, start_family
 from lucrum.search.huikm.stack import Scratch, Stack
 from lucrum.search.pausing import Record, has_room
+from lucrum.search.relations import Checker, support_needed
 
 WIDEST = 64
 MASK, NEXT, BASE, COUNT = range(4)  # a row's head. Its mask keeps the items that were cut off, for closedness
 HEAD = 4
 _GOLDEN = -0x61C8864680B583EB  # 2**64 divided by the golden ratio, for multiplicative hashing
+_SLOTS_A_ROW = 4  # at least, in a hash table
+_LARGEST_MULTIPLIED = 2**56  # times a room of less than 64, it cannot overflow
+_FEWEST_BOUNDED = 3  # with fewer branching lanes, opening their buckets is quicker than bounding them
+_EFFORT_A_ROW = 16  # beside its lanes
 
 
 class Bucket(NamedTuple):
@@ -52,13 +68,13 @@ def clear(cells: Int64s, start: int, width: int) -> None:
 @inlined
 def frame_size(rows: int, width: int) -> int:
     """At most how many cells a frame takes."""
-    return WIDEST + 2 * LANES + rows * (8 + HEAD + width)
+    return WIDEST + 2 * LANES + rows * (2 * _SLOTS_A_ROW + HEAD + width)
 
 
 @inlined
 def start_frame(cells: Int64s, frame: Record, start: int, rows: int, fixed: int, optional: int, branching: int) -> int:
     """Make an empty frame for up to `rows` rows, and give the place of the first."""
-    slot_bits = bit_length(4 * rows - 1)
+    slot_bits = bit_length(_SLOTS_A_ROW * rows - 1)
     slots = (start + WIDEST + LANES - 1) & -LANES
     frame.fixed, frame.start, frame.slots, frame.shift = fixed, start, slots, 64 - slot_bits
     frame.optional, frame.branching, frame.filled, frame.own = optional, branching, 0, -1
@@ -127,6 +143,21 @@ def add_columns(cells: Int64s, first: int, lane: int, width: int, columns: Int64
     return Bucket(lane, first, rows, base, support, in_all, in_any)
 
 
+@helper
+def add_gains(cells: Int64s, bucket: Bucket, width: int, gains: Int64s) -> int:
+    """Add up the columns again, without the losses. Gives the sum of the positive bases."""
+    clear(gains, 0, width)
+    row, base = bucket.first, 0
+    while row:
+        at = 0
+        while at < width:
+            store(gains, at, add(load(gains, at), larger(load(cells, row + HEAD + at), repeat(0))))
+            at += LANES
+        base += max(cells[row + BASE] + cells[row + HEAD + bucket.lane], 0)
+        row = cells[row + NEXT]
+    return base
+
+
 @inlined
 def gains_of(vector: Int64s, start: int, lanes: int, width: int) -> tuple[int, int]:
     """The sum and the largest of the gains in the given lanes."""
@@ -139,18 +170,50 @@ def gains_of(vector: Int64s, start: int, lanes: int, width: int) -> tuple[int, i
     return total(sums), largest(best)
 
 
+@helper
+def relate_lanes(stack: Stack, checker: Checker, count: int) -> None:
+    """Note which lanes are above and below each other in the taxonomy."""
+    for lane in range(count):
+        checker.marks[stack.lane_codes[lane]] = lane + 1
+        stack.lane_relatives[lane] = stack.lane_descendants[lane] = 0
+    for lane in range(count):
+        code = checker.relations.parents[stack.lane_codes[lane]]
+        while code >= 0:
+            above = checker.marks[code] - 1
+            if above >= 0:
+                stack.lane_relatives[lane] |= 1 << above
+                stack.lane_relatives[above] |= 1 << lane
+                stack.lane_descendants[above] |= 1 << lane
+            code = checker.relations.parents[code]
+    for lane in range(count):
+        checker.marks[stack.lane_codes[lane]] = 0
+
+
 @inlined
-def best_columns(scratch: Scratch, lanes: int, width: int, room: int) -> int:
-    """The sum of the `room` largest gains among the given columns."""
-    if room > MOST_RANKED or room >= count_bits(lanes):
-        return gains_of(scratch.columns, 0, lanes, width)[0]
-    gain = 0
-    if room:
-        clear_best(scratch.best, room)
-        while lanes:
-            gain += keep_best(scratch.best, room, scratch.columns[lowest_bit(lanes)])
-            lanes &= lanes - 1
-    return gain
+def counted_lanes(stack: Stack, scratch: Scratch, lanes: int, constraints: Constraints) -> int:
+    """The lanes that a bound adds up. Without losses, a category includes all that its descendants gain."""
+    counted = lanes
+    while lanes and scratch.checker.relations.has_taxonomy and not constraints.losses:
+        counted &= ~stack.lane_descendants[lowest_bit(lanes)]
+        lanes &= lanes - 1
+    return counted
+
+
+@inlined
+def columns_suffice(
+    cells: Int64s, scratch: Scratch, bucket: Bucket, alive: int, counted: int, fixed: int, constraints: Constraints
+) -> bool:
+    """Whether the best columns that fit may lift an itemset of the bucket to the threshold."""
+    width, base, gains, count = width_of(alive), bucket.base, scratch.columns, count_bits(alive)
+    if constraints.losses:
+        base, gains = add_gains(cells, bucket, width, scratch.gains), scratch.gains
+    if fixed + count <= constraints.max_length and not constraints.average:
+        return may_accept(constraints, fixed, fixed + count, base + gains_of(gains, 0, counted, width)[0])
+    for place in range(count):
+        lane = lowest_bit(alive)
+        alive &= alive - 1
+        scratch.row_columns[place] = gains[lane] * (counted >> lane & 1)
+    return base >= base_needed(constraints, fixed, fixed, scratch.row_columns, count)[0]
 
 
 @inlined
@@ -173,7 +236,14 @@ def clear_tallies(scratch: Scratch, width: int) -> None:
 
 @inlined
 def bound_lanes(
-    cells: Int64s, bucket: Bucket, alive: int, branching: int, room: int, constraints: Constraints, scratch: Scratch
+    cells: Int64s,
+    bucket: Bucket,
+    alive: int,
+    branching: int,
+    room: int,
+    min_support: int,
+    constraints: Constraints,
+    scratch: Scratch,
 ) -> int:
     """Tally each branching lane's TWUK, and its support if that matters. Gives the bound of the whole bucket.
 
@@ -186,11 +256,11 @@ def bound_lanes(
         mask, base = cells[row + MASK], cells[row + BASE] + cells[row + HEAD + bucket.lane]
         if room < count_bits(alive):
             gain, best = gains_of(cells, row + HEAD, alive, width)
-            limited = best < 1 << 56 and room * best < gain  # a larger product could overflow
+            limited = best < _LARGEST_MULTIPLIED and room * best < gain
             gain = room * best if limited else gain
         else:
             gain, best, limited = gains_of(cells, row + HEAD, alive, width)[0], 0, False
-        if limited and not constraints.closed:
+        if limited and not constraints.closed and not scratch.checker.relations.has_taxonomy:
             at = 0
             while at < tallied:
                 forced = larger(add(load(cells, row + HEAD + at), repeat(base + gain - best)), repeat(0))
@@ -198,7 +268,7 @@ def bound_lanes(
                 at += LANES
         else:
             spread(scratch.bounds, mask, tallied, max(base + gain, 0))
-        if constraints.min_support > 1:
+        if min_support > 1:
             spread(scratch.supports, mask, tallied, cells[row + COUNT])
         bound = raise_bound(bound, base + gain)
         row = cells[row + NEXT]
@@ -232,7 +302,7 @@ def emit_last_items(
         lane = lowest_bit(alive)
         alive &= alive - 1
         utility, support = scratch.bounds[lane] + scratch.columns[lane], scratch.supports[lane]
-        if utility >= constraints.threshold and support >= constraints.min_support:
+        if accepts(constraints, fixed + 1, utility, support):
             stack.path[fixed] = stack.lane_codes[lane]
             state.families_end = start_family(
                 stack.families, state.families_end, stack.path, fixed + 1, 0, utility, support
@@ -280,40 +350,38 @@ def open_bucket(
 ) -> bool:
     """Emit the family of a lane's bucket. True if longer itemsets may follow: `child` is then their tree."""
     cells, fixed = stack.tree.utilities, frame.fixed + 1
-    room, threshold = constraints.max_length - fixed, threshold_for(constraints, fixed)
-    alive = frame.optional | frame.branching
-    width = width_of(alive)
+    alive = (frame.optional | frame.branching) & ~stack.lane_relatives[lane]
+    width, room = width_of(alive), constraints.max_length - fixed
     bucket = add_columns(cells, cells[frame.start + lane], lane, width, scratch.columns)
-    stack.state[0].effort -= (bucket.rows + 2) * (width + 16)
+    stack.state[0].effort -= (bucket.rows + 2) * (width + _EFFORT_A_ROW)
     optional = alive & bucket.in_all
     folded = count_bits(optional)
     if constraints.closed and (bucket.in_all != optional | 1 << lane or folded > room):
         return False
     alive &= bucket.in_any
-    if bucket.support < constraints.min_support:
+    counted = counted_lanes(stack, scratch, alive, constraints)
+    if not columns_suffice(cells, scratch, bucket, alive, counted, fixed, constraints):
         return False
-    if not constraints.losses and bucket.base + best_columns(scratch, alive, width, room) < threshold:
+    stack.path[fixed - 1] = stack.lane_codes[lane]
+    min_support = support_needed(scratch.checker, constraints, stack.path, fixed)
+    if bucket.support < min_support:
         return False
 
-    stack.path[fixed - 1] = stack.lane_codes[lane]
-    last = room == 1 and not constraints.closed
-    if last:
-        emit_last_items(stack, scratch, bucket, alive, fixed, constraints)
-        optional = folded = 0
-    if (
-        fixed + folded >= constraints.min_length
-        and bucket.base + gains_of(scratch.columns, 0, optional, width)[0] >= threshold
-    ):
+    if is_last_level(constraints, fixed):
+        if room:
+            emit_last_items(stack, scratch, bucket, alive, fixed, constraints)
+        alive = optional = folded = 0
+    if may_accept(constraints, fixed, fixed + folded, bucket.base + gains_of(scratch.columns, 0, optional, width)[0]):
         emit_family(stack, scratch, bucket, optional, fixed)
     branching = alive & ~optional
-    if last or not branching or room == (folded if constraints.closed else 0):
+    if not branching or not may_extend(constraints, fixed, folded):
         return False
 
-    threshold = threshold_for(constraints, fixed + 1)
-    if constraints.losses or count_bits(branching) > 2:
-        if bound_lanes(cells, bucket, alive, branching, room, constraints, scratch) < threshold:
+    if count_bits(branching) >= _FEWEST_BOUNDED:
+        threshold = threshold_from(constraints, fixed + 1)
+        if bound_lanes(cells, bucket, counted, branching, room, min_support, constraints, scratch) < threshold:
             return False
-        branching = promising_lanes(scratch, branching, threshold, constraints.min_support)
+        branching = promising_lanes(scratch, branching, threshold, min_support)
         if not branching:
             return False
     project(

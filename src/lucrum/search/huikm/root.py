@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucrum.core.arrays import Int32s, Int64s, Rows, cut_evenly, offsets_of
+from lucrum.core.arrays import Bools, Int32s, Int64s, Rows, cut_evenly, offsets_of
 from lucrum.core.threads import run_all
 from lucrum.errors import LimitError
 from lucrum.jit.decorators import inlined, kernel
@@ -31,25 +31,35 @@ from lucrum.search.problem import Problem
 DROPPED, REQUIRED = -1, -2  # in place of a rank
 MAX_CELLS = 2**31 - 1  # links are 32 bits wide, and merged rows can double the cells
 _FEWEST_CHUNK_CELLS, _MOST_CHUNK_CELLS = 2**16, 2**22
+_WEIGHT_OF_TWUK = 3  # in the header order, against an item's own gains. Less suits short itemsets, and more long ones
+
+
+class Tallies(NamedTuple):
+    """One number an item each."""
+
+    bounds: Int64s  # TWUK (Definition 11)
+    supports: Int64s
+    gains: Int64s
 
 
 @kernel
-def _tally_items(
-    rows: Rows, begin: int, end: int, constraints: Constraints, bounds: Int64s, supports: Int64s, best: Int64s
-) -> None:
-    """Add up each item's TWUK (Definition 11) and support, over the rows that are long enough."""
-    rows, bounds, supports, best = raw(rows), raw(bounds), raw(supports), raw(best)
+def _tally_items(rows: Rows, begin: int, end: int, constraints: Constraints, tallies: Tallies) -> None:
+    """Add the rows that are long enough to the tallies."""
+    rows, tallies = raw(rows), raw(tallies)
+    # No average is above that of the best gains that make up the shortest itemset.
+    room = constraints.min_length if constraints.average else constraints.max_length
     for row in range(begin, end):
         first, stop = rows.offsets[row], rows.offsets[row + 1]
         if stop - first < constraints.min_length:
             continue
-        gain, least = best_gains(rows.utilities, first, stop, constraints.max_length, best)
+        gain, level = best_gains(rows.utilities, first, stop, room)
         # An item can spoil the closedness of an itemset that it is no part of, so there the whole row's bound counts.
-        cap = LOWEST if constraints.closed else least
+        level = LOWEST if constraints.closed or constraints.average else level
         for cell in range(first, stop):
-            item = rows.items[cell]
-            bounds[item] += max(gain + (min(rows.utilities[cell], cap) - cap), 0)
-            supports[item] += 1
+            item, utility = rows.items[cell], rows.utilities[cell]
+            tallies.bounds[item] += max(gain + (min(utility, level) - level), 0)
+            tallies.supports[item] += 1
+            tallies.gains[item] += max(utility, 0)
 
 
 class _Sorter(NamedTuple):
@@ -82,6 +92,7 @@ def _write_sorted(sorter: _Sorter, tree: Tree, to: int) -> int:
 def _rank_rows(
     rows: Rows, counts: Int64s, begin: int, end: int, sorter: _Sorter, needed: int, tree: Tree, to: int
 ) -> int:
+    """Write each row in rank order at `to`, and give the end. The sorter's bitmaps are empty between rows."""
     rows, sorter, tree = raw(rows), raw(sorter), raw(tree)
     for row in range(begin, end):
         base = 0
@@ -102,16 +113,19 @@ def _rank_rows(
 
 @kernel
 def _push_up(tree: Tree, begin: int, end: int, with_tails: bool, work: Int64s, ends: Int64s, seen: Int64s) -> int:
+    """`tree.push_up`, for one chunk of the first tree."""
     return push_up(raw(tree), begin, end, with_tails, raw(work), raw(ends), raw(seen))
 
 
 @kernel
 def _measure_buckets(tree: Tree, begin: int, end: int, branching: Branching, best: Int64s) -> None:
+    """`tree.measure_buckets`, into the chunk's own header table."""
     measure_buckets(raw(tree), begin, end, branching, raw(best))
 
 
 @kernel
 def _link_buckets(tree: Tree, begin: int, end: int, branching: Branching) -> None:
+    """`tree.link_buckets`, into the chunk's own range of each bucket."""
     link_buckets(raw(tree), begin, end, branching)
 
 
@@ -125,25 +139,36 @@ def _chunks(problem: Problem, threads: int) -> list[range]:
 
 
 def tally_items(problem: Problem, threads: int, constraints: Constraints) -> Int64s:
-    """Each item's TWUK and its support, as two rows. Tallies of disjoint sets of transactions add up."""
+    """The `Tallies`, as the three rows of one array. Those of disjoint sets of transactions add up."""
 
     def tally(chunk: range) -> Int64s:
-        tallies = np.zeros((2, problem.item_count), np.int64)
-        _tally_items(
-            problem.rows, chunk.start, chunk.stop, constraints, tallies[0], tallies[1], np.empty(MOST_RANKED, np.int64)
-        )
+        tallies = np.zeros((3, problem.item_count), np.int64)
+        _tally_items(problem.rows, chunk.start, chunk.stop, constraints, Tallies(*tallies))
         return tallies
 
-    return sum(run_all(tally, _chunks(problem, threads), threads), np.zeros((2, problem.item_count), np.int64))
+    return sum(run_all(tally, _chunks(problem, threads), threads), np.zeros((3, problem.item_count), np.int64))
+
+
+def promising_items(tallies: Int64s, constraints: Constraints, required: Int64s) -> Bools:
+    """Which items a wanted itemset may hold (Definition 12)."""
+    threshold = constraints.threshold * (constraints.min_length if constraints.average else 1)
+    bounds, supports, _ = tallies
+    promising: Bools = (bounds >= threshold) & (supports >= constraints.min_support)
+    promising[required] = True
+    return promising
 
 
 def header_order(tallies: Int64s, constraints: Constraints, required: Int64s) -> Int64s:
-    """The codes of the promising items (Definition 12), commonest first, so that paths share long prefixes."""
-    bounds, supports = tallies
-    promising = (bounds >= constraints.threshold) & (supports >= constraints.min_support)
+    """The codes of the promising items that are not required.
+
+    An item's bucket holds only the items before it. So items of a high TWUK go first, which also lets paths share long
+    prefixes; but those with much utility of their own go later, where they loosen the bounds of fewer buckets.
+    """
+    promising = promising_items(tallies, constraints, required)
     promising[required] = False
     codes = np.flatnonzero(promising)
-    return codes[np.argsort(-supports[codes], kind="stable")]
+    bounds, _, gains = tallies[:, codes] + 1.0
+    return codes[np.argsort(gains / bounds**_WEIGHT_OF_TWUK, kind="stable")]
 
 
 def ranks_of(order: Int64s, item_count: int) -> Int32s:
@@ -196,7 +221,7 @@ def plant(problem: Problem, constraints: Constraints, order: Int64s, wanted: ran
 
 
 def _lay_out_buckets(headers: Int64s, threshold: int, wanted: range) -> Int64s:
-    """Join the chunks' header tables, and point each chunk's END at its own part of each bucket."""
+    """Join the chunks' header tables, and point each chunk's END at its own range of each bucket."""
     header: Int64s = headers.sum(axis=0)
     kept, ranks = np.zeros(len(header), np.bool_), slice(wanted.start, wanted.stop, wanted.step)
     kept[ranks] = header[ranks, BOUND] >= threshold

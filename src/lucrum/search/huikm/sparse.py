@@ -4,11 +4,37 @@ from typing import NamedTuple
 
 from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import helper, inlined, kernel
-from lucrum.jit.intrinsics import count_bits, prefetch, raw
-from lucrum.search.bounds import best_gains, raise_bound, sum_gains
-from lucrum.search.constraints import LOWEST, Constraints, threshold_for
+from lucrum.jit.intrinsics import count_bits, raw
+from lucrum.search.bounds import MOST_RANKED, clear_best, keep_best
+from lucrum.search.constraints import (
+    Constraints,
+    accepts,
+    is_last_level,
+    may_accept,
+    may_extend,
+    threshold_from,
+)
 from lucrum.search.families.layout import add_optional, family_size, start_family
 from lucrum.search.huikm import dense
+from lucrum.search.huikm.bucket import (
+    BASES,
+    GAIN,
+    SUPPORT,
+    TALLY,
+    TWUK,
+    Bucket,
+    Survey,
+    clear_tallies,
+    code_of,
+    drop_items,
+    drop_rows,
+    fetch_row,
+    keep_item,
+    survey,
+    survey_tails,
+    visible_end,
+    with_seen,
+)
 from lucrum.search.huikm.stack import Scratch, Stack
 from lucrum.search.huikm.tree import (
     BASE,
@@ -30,32 +56,14 @@ from lucrum.search.huikm.tree import (
 )
 from lucrum.search.pairs import sort_pairs
 from lucrum.search.pausing import has_room
+from lucrum.search.relations import support_needed
 
-# An item's tally over a bucket. PLACE is its rank in the child plus 1, or 0 if it is dropped.
-TWUK, UTILITY, SUPPORT, PLACE = range(4)
-TALLY = 4
+PLACE = TWUK  # once the child's items are chosen, this tally is an item's rank there plus 1, or 0 if it is dropped
 _FOLDED, _BRANCHING, _WITNESS = 3 << 60, 2 << 60, 1 << 60  # sort keys for the kinds of item in a child
-_AHEAD = 8  # how many rows of a bucket are being fetched from memory
-
-
-class Bucket(NamedTuple):
-    """The rows of `tree` whose paths pass through `item`. The items before it remain."""
-
-    tree: Tree
-    header: int
-    item: int
-    first: int
-    end: int
-    fixed: int  # with the item
-    room: int
-
-
-class Survey(NamedTuple):
-    base: int
-    support: int
-    bound: int
-    cells: int
-    seen: int  # how many items have a tally
+_FREE_LANES, _LANES_AN_ITEM = 16, 12  # a dense row is quicker up to this many lanes, plus that many for each item held
+_SHORTEST_DROPPED = 8  # in rows of fewer items on average, it is quicker to search than to bound each row
+_LEAST_SHRINKING = 8  # rows and items are dropped in turn while a turn sheds one cell in this many
+_EFFORT_A_CELL, _EFFORT_A_BUCKET = 8, 64
 
 
 class Kinds(NamedTuple):
@@ -68,110 +76,32 @@ class Kinds(NamedTuple):
 
 
 @inlined
-def fetch_row(bucket: Bucket, link: int) -> tuple[int, int]:
-    """Where a row of the bucket starts, and the cell of the bucket's item."""
-    tree = bucket.tree
-    if link + _AHEAD < bucket.end:
-        ahead = tree.links[link + _AHEAD] + 0
-        prefetch(tree.items, ahead)
-        prefetch(tree.items, ahead + 16)
-        prefetch(tree.utilities, ahead)
-        prefetch(tree.utilities, ahead + 8)
-        prefetch(tree.utilities, ahead + 16)
-    row = tree.links[link] + 0
-    own = row + ROW_HEAD
-    while tree.items[own] != bucket.item:
-        own += 1
-    return row, own
-
-
-@inlined
-def visible_end(bucket: Bucket, row: int, own: int, constraints: Constraints) -> int:
-    """Where the items end that matter below the bucket: closedness depends on the later ones too."""
-    end: int = row + ROW_HEAD + bucket.tree.items[row + VISIBLE] if constraints.closed else own
-    return end
-
-
-@helper
-def survey(bucket: Bucket, scratch: Scratch, constraints: Constraints) -> Survey:
-    """Tally each item's TWUK, utility and support. With room for only one item, its TWUK is its itemset's utility."""
-    items, utilities, tallies = bucket.tree.items, bucket.tree.utilities, scratch.tallies
-    total_base = support = cells = seen = 0
-    bound = LOWEST
-    for link in range(bucket.first, bucket.end):
-        row, own = fetch_row(bucket, link)
-        base, count = utilities[row + BASE] + utilities[own], utilities[row + COUNT]
-        total_base += base
-        support += count
-        cell, end = row + ROW_HEAD, own
-        cells += visible_end(bucket, row, own, constraints) - row
-        if bucket.room <= 1 and not constraints.closed:
-            while cell < end and bucket.room:
-                tally = TALLY * items[cell]
-                scratch.seen[seen] = tally
-                seen += tallies[tally + SUPPORT] == 0
-                tallies[tally + TWUK] += base + utilities[cell]
-                tallies[tally + SUPPORT] += count
-                cell += 1
-            continue
-        gain, least = best_gains(utilities, cell, own, bucket.room, scratch.best)
-        bound = raise_bound(bound, base + gain)
-        cap = LOWEST if constraints.closed else least  # as in `root.py`
-        while cell < end:
-            tally, utility = TALLY * items[cell], utilities[cell]
-            scratch.seen[seen] = tally
-            seen += tallies[tally + SUPPORT] == 0
-            tallies[tally + TWUK] += max(base + gain + (min(utility, cap) - cap), 0)
-            tallies[tally + UTILITY] += utility
-            tallies[tally + SUPPORT] += count
-            cell += 1
-    return Survey(total_base, support, bound, cells, seen)
-
-
-@helper
-def survey_tails(bucket: Bucket, scratch: Scratch, found: Survey) -> Survey:
-    """Tally the items after the bucket's own, whose support shows whether anything here is closed."""
-    items, utilities, tallies, seen = bucket.tree.items, bucket.tree.utilities, scratch.tallies, found.seen
-    for link in range(bucket.first, bucket.end):
-        row, own = fetch_row(bucket, link)
-        bound = max(utilities[row + BASE] + utilities[own] + sum_gains(utilities, row + ROW_HEAD, own), 0)
-        for cell in range(own + 1, row + ROW_HEAD + items[row + VISIBLE]):
-            tally = TALLY * items[cell]
-            scratch.seen[seen] = tally
-            seen += tallies[tally + SUPPORT] == 0
-            tallies[tally + TWUK] += bound
-            tallies[tally + SUPPORT] += utilities[row + COUNT]
-    return Survey(found.base, found.support, found.bound, found.cells, seen)
-
-
-@inlined
-def is_promising(scratch: Scratch, found: Survey, constraints: Constraints) -> bool:
-    """Whether the bucket's own itemset may reach the goal, or one with some item more."""
-    promising = found.base >= constraints.threshold
+def items_held(scratch: Scratch, found: Survey) -> int:
+    """The sum of the tallied items' supports."""
+    held = 0
     for index in range(found.seen):
-        promising |= scratch.tallies[scratch.seen[index] + TWUK] >= constraints.threshold
-    return promising
+        held += scratch.tallies[scratch.seen[index] + SUPPORT]
+    return held
 
 
 @inlined
-def code_of(bucket: Bucket, tally: int) -> int:
-    code: int = bucket.tree.header[bucket.header + ENTRY * (tally // TALLY) + CODE]
-    return code
+def suits_dense(found: Survey, held: int) -> bool:
+    return found.seen <= dense.WIDEST and (found.seen - _FREE_LANES) * found.support <= _LANES_AN_ITEM * held
 
 
 @helper
 def emit_last_items(stack: Stack, scratch: Scratch, bucket: Bucket, found: Survey, constraints: Constraints) -> bool:
-    """With room for at most one more item, the tallies are the answer."""
+    """With room for at most one more item, the tallies are the answer. False without room."""
     state, tallies, fixed = stack.state[0], scratch.tallies, bucket.fixed
     if not has_room(state, (found.seen + 1) * family_size(fixed + 1, 0), 0):
         return False
     at = state.families_end
-    if fixed >= constraints.min_length and found.base >= constraints.threshold:
+    if accepts(constraints, fixed, found.base, found.support):
         at = start_family(stack.families, at, stack.path, fixed, 0, found.base, found.support)
     for index in range(found.seen):
         tally = scratch.seen[index]
         utility, support = tallies[tally + TWUK], tallies[tally + SUPPORT]
-        if utility >= constraints.threshold and support >= constraints.min_support:
+        if accepts(constraints, fixed + 1, utility, support):
             stack.path[fixed] = code_of(bucket, tally)
             at = start_family(stack.families, at, stack.path, fixed + 1, 0, utility, support)
     state.families_end = at
@@ -179,59 +109,64 @@ def emit_last_items(stack: Stack, scratch: Scratch, bucket: Bucket, found: Surve
 
 
 @helper
-def rank_items(scratch: Scratch, bucket: Bucket, found: Survey, constraints: Constraints) -> Kinds:
-    """Choose and order the child's items. `folded` is -1 if a witness is in every row: nothing here is closed."""
-    tallies, pairs = scratch.tallies, scratch.pairs
-    folded = branching = witnesses = count = held = 0
-    threshold = threshold_for(constraints, bucket.fixed + (not constraints.closed))
+def add_witnesses(
+    bucket: Bucket, scratch: Scratch, found: Survey, min_support: int, constraints: Constraints
+) -> Survey:
+    """Tally the later items that may be in all the rows of a wanted itemset."""
+    tallies, kept, threshold = scratch.tallies, found.seen, threshold_from(constraints, bucket.fixed)
+    for index in range(found.seen, survey_tails(bucket, scratch, found).seen):
+        tally = scratch.seen[index]
+        is_kept = (tallies[tally + TWUK] >= threshold) & (tallies[tally + SUPPORT] >= min_support)
+        kept = keep_item(scratch, kept, tally, is_kept)
+    return with_seen(found, kept)
+
+
+@helper
+def rank_items(scratch: Scratch, bucket: Bucket, found: Survey) -> Kinds:
+    """Order the child's items. `folded` is -1 if a witness is in every row: nothing here is closed."""
+    tallies, pairs, is_dense = scratch.tallies, scratch.pairs, suits_dense(found, items_held(scratch, found))
+    folded = witnesses = 0
     for index in range(found.seen):
         tally = scratch.seen[index]
-        support = tallies[tally + SUPPORT]
-        if tallies[tally + TWUK] < threshold or support < constraints.min_support:
-            continue
-        if tally > TALLY * bucket.item:
-            if support == found.support:
-                return Kinds(-1, 0, 0, False)
-            pairs[2 * count] = _WITNESS
-            witnesses += 1
-        elif support == found.support:
-            pairs[2 * count] = _FOLDED
-            folded += 1
-        else:
-            pairs[2 * count] = _BRANCHING
-            branching += 1
-        pairs[2 * count + 1] = tally
-        count += 1
-        held += support
-    # A dense row costs a lane for each item, held or not. Its lanes are free to reorder, unlike a sorted row.
-    is_dense = count <= dense.WIDEST and (count - 16) * found.support <= 12 * held
-    if is_dense:
-        for index in range(count):
-            pairs[2 * index] += tallies[pairs[2 * index + 1] + SUPPORT]
-    sort_pairs(pairs, 0, count)
-    for index in range(count):
+        support, is_witness = tallies[tally + SUPPORT], tally > TALLY * bucket.item
+        if is_witness and support == found.support:
+            return Kinds(-1, 0, 0, False)
+        kind = _WITNESS if is_witness else _FOLDED if support == found.support else _BRANCHING
+        witnesses += is_witness
+        folded += kind == _FOLDED
+        # The lanes of a dense row are free to reorder, unlike the items of a sorted one.
+        pairs[2 * index], pairs[2 * index + 1] = kind + support * is_dense, tally
+    sort_pairs(pairs, 0, found.seen)
+    for index in range(found.seen):
         tallies[pairs[2 * index + 1] + PLACE] = index + 1
-    return Kinds(folded, branching, witnesses, is_dense)
+    return Kinds(folded, found.seen - folded - witnesses, witnesses, is_dense)
 
 
-@inlined
+@helper
 def emit_family(
     stack: Stack, scratch: Scratch, bucket: Bucket, found: Survey, folded: int, constraints: Constraints
 ) -> None:
-    state, best = stack.state[0], found.base
-    at = start_family(stack.families, state.families_end, stack.path, bucket.fixed, folded, found.base, found.support)
+    state, families, tallies, best = stack.state[0], stack.families, scratch.tallies, found.base
+    first = at = start_family(families, state.families_end, stack.path, bucket.fixed, folded, found.base, found.support)
     for index in range(folded):
         tally = scratch.pairs[2 * index + 1]
-        best += max(scratch.tallies[tally + UTILITY], 0)
-        at = add_optional(stack.families, at, code_of(bucket, tally), scratch.tallies[tally + UTILITY])
-    if best >= constraints.threshold and bucket.fixed + folded >= constraints.min_length:
-        state.families_end = at
+        best += tallies[tally + GAIN]
+        at = add_optional(families, at, code_of(bucket, tally), tallies[tally + GAIN])
+    if not may_accept(constraints, bucket.fixed, bucket.fixed + folded, best):
+        return
+    state.families_end = at
+    for link in range(bucket.first, bucket.end if folded and constraints.losses else bucket.first):
+        row, own = fetch_row(bucket, link)
+        for cell in range(row + ROW_HEAD, own):
+            place = tallies[TALLY * bucket.items[cell] + PLACE] - 1
+            if bucket.utilities[cell] < 0 and 0 <= place < folded:  # a column left its losses out
+                families[first + 2 * place] += bucket.utilities[cell]
 
 
 @helper
 def project_sparse(tree: Tree, to: int, tallies: Int64s, bucket: Bucket, kinds: Kinds, constraints: Constraints) -> int:
     """Copy the bucket's rows to `to` with the child's ranks, folded items first. Gives the end."""
-    items, utilities = bucket.tree.items, bucket.tree.utilities
+    items, utilities = bucket.items, bucket.utilities
     for link in range(bucket.first, bucket.end):
         row, own = fetch_row(bucket, link)
         at = to + ROW_HEAD + kinds.folded
@@ -240,7 +175,7 @@ def project_sparse(tree: Tree, to: int, tallies: Int64s, bucket: Bucket, kinds: 
             rank = tallies[TALLY * items[cell] + PLACE] - 1
             # A dropped item is written too, and overwritten by the next: that is cheaper than a branch.
             place = to + ROW_HEAD + rank if (rank >= 0) & (rank < kinds.folded) else at
-            tree.items[place], tree.utilities[place] = rank, utilities[cell]
+            tree.items[place], tree.utilities[place] = rank, utilities[cell] if cell < own else 0
             at += rank >= kinds.folded
             remaining += (rank >= kinds.folded) & (cell < own)
             cell += 1
@@ -250,31 +185,46 @@ def project_sparse(tree: Tree, to: int, tallies: Int64s, bucket: Bucket, kinds: 
     return to
 
 
+@inlined
+def bound_by_columns(header: Int64s, branching: Branching, scratch: Scratch) -> None:
+    """Lower each bucket's bound to its own utility plus the best columns before it that fit."""
+    room, gain = branching.room, 0
+    if 0 < room <= MOST_RANKED:
+        clear_best(scratch.best, room)
+        for rank in range(branching.stop):
+            entry, tally = branching.header + ENTRY * rank, scratch.ranked[rank]
+            column = scratch.tallies[tally + GAIN]
+            header[entry + BOUND] = min(header[entry + BOUND], scratch.tallies[tally + BASES] + column + gain)
+            gain += keep_best(scratch.best, room, column)
+
+
 @helper
 def push_sparse(
     stack: Stack, scratch: Scratch, bucket: Bucket, kinds: Kinds, start: int, constraints: Constraints
 ) -> None:
     """Build the bucket's conditional tree and its header table as a new frame."""
-    tree, state = stack.tree, stack.state[0]
+    tree, state, fixed = stack.tree, stack.state[0], bucket.fixed
     stop, count = kinds.folded + kinds.branching, kinds.folded + kinds.branching + kinds.witnesses
     for rank in range(count):
-        entry = start + ENTRY * rank
-        tree.header[entry + CODE] = code_of(bucket, scratch.pairs[2 * rank + 1])
+        entry, scratch.ranked[rank] = start + ENTRY * rank, scratch.pairs[2 * rank + 1]
+        tree.header[entry + CODE] = code_of(bucket, scratch.ranked[rank])
         tree.header[entry + END] = tree.header[entry + BOUND] = 0
     end = project_sparse(tree, start, scratch.tallies, bucket, kinds, constraints)
     end = push_up(tree, start, end, constraints.closed, scratch.rows, scratch.ends, scratch.pairs)
-    branching = Branching(start, kinds.folded, stop, bucket.room - 1, constraints.min_length - bucket.fixed - 1)
+    room, needed = constraints.max_length - fixed - 1, constraints.min_length - fixed - 1
+    branching = Branching(start, kinds.folded, stop, room, needed)
     measure_buckets(tree, start, end, branching, scratch.best)
-    link = start
+    bound_by_columns(tree.header, branching, scratch)
+    link, threshold = start, threshold_from(constraints, fixed + 1)
     for rank in range(count):
         entry = start + ENTRY * rank
         size = tree.header[entry + END]
-        wanted = rank < stop and tree.header[entry + BOUND] >= constraints.threshold
+        wanted = rank < stop and tree.header[entry + BOUND] >= threshold
         tree.header[entry + FIRST] = tree.header[entry + END] = link if wanted else PRUNED
         link += size * wanted
     link_buckets(tree, start, end, branching)
     frame = stack.sparse_frames[state.sparse_depth]
-    frame.fixed, frame.start, frame.end = bucket.fixed, start, max(end, start + ENTRY * count)
+    frame.fixed, frame.start, frame.end = fixed, start, max(end, start + ENTRY * count)
     frame.next, frame.stop, frame.step = 0, stop, 1
     state.sparse_depth += 1
 
@@ -284,10 +234,12 @@ def push_dense(
     stack: Stack, scratch: Scratch, bucket: Bucket, kinds: Kinds, start: int, constraints: Constraints
 ) -> None:
     """Build the bucket's conditional tree as the first dense frame."""
-    items, utilities, cells = bucket.tree.items, bucket.tree.utilities, stack.tree.utilities
+    items, utilities, cells = bucket.items, bucket.utilities, stack.tree.utilities
     frame, count = stack.dense_frames[0], kinds.folded + kinds.branching + kinds.witnesses
     for lane in range(count):
         stack.lane_codes[lane] = code_of(bucket, scratch.pairs[2 * lane + 1])
+    if scratch.checker.relations.has_taxonomy:
+        dense.relate_lanes(stack, scratch.checker, count)
     optional = (1 << kinds.folded) - 1
     branching = ((2 << (kinds.branching - 1)) - 1) << kinds.folded
     to = dense.start_frame(cells, frame, start, bucket.end - bucket.first, bucket.fixed, optional, branching)
@@ -314,23 +266,15 @@ def push_dense(
 @inlined
 def grow(stack: Stack, scratch: Scratch, bucket: Bucket, found: Survey, start: int, constraints: Constraints) -> bool:
     """Emit the bucket's family, and push its conditional tree if longer itemsets may follow. False without room."""
-    if found.support < constraints.min_support:
-        return True
-    if bucket.room <= 1 and not constraints.closed:
-        return emit_last_items(stack, scratch, bucket, found, constraints)
-    if found.bound < threshold_for(constraints, bucket.fixed):
-        return True
-    kinds = rank_items(scratch, bucket, found, constraints)
+    kinds = rank_items(scratch, bucket, found)
     if kinds.folded < 0:
         return True
-    count = kinds.folded + kinds.branching + kinds.witnesses
-    size = (
-        dense.frame_size(bucket.end - bucket.first + 1, count + 4) if kinds.dense else 2 * found.cells + ENTRY * count
-    )
-    if not has_room(stack.state[0], family_size(bucket.fixed, kinds.folded), start + size + 4):
+    rows = bucket.end - bucket.first
+    size = dense.frame_size(rows + 1, found.seen + dense.HEAD) if kinds.dense else 2 * found.cells + ENTRY * found.seen
+    if not has_room(stack.state[0], family_size(bucket.fixed, kinds.folded), start + size + dense.HEAD):
         return False
     emit_family(stack, scratch, bucket, found, kinds.folded, constraints)
-    if kinds.branching and (not constraints.closed or kinds.folded < bucket.room):
+    if kinds.branching and may_extend(constraints, bucket.fixed, kinds.folded):
         if kinds.dense:
             push_dense(stack, scratch, bucket, kinds, start, constraints)
         else:
@@ -338,9 +282,53 @@ def grow(stack: Stack, scratch: Scratch, bucket: Bucket, found: Survey, start: i
     return True
 
 
+@inlined
+def is_worth_dropping_rows(scratch: Scratch, found: Survey) -> bool:
+    held = items_held(scratch, found)
+    if scratch.checker.relations.has_taxonomy:
+        return found.seen > 0 and not suits_dense(found, held)  # only then do a row's categories count once
+    return held >= _SHORTEST_DROPPED * found.support and not suits_dense(found, held)
+
+
+@inlined
+def open_bucket(stack: Stack, scratch: Scratch, bucket: Bucket, start: int, constraints: Constraints) -> bool:
+    """Shrink a bucket, and grow its itemsets. False without room: the bucket is then to be opened again."""
+    state, fixed, done, last_cells = stack.state[0], bucket.fixed, True, 0
+    min_support = support_needed(scratch.checker, constraints, stack.path, fixed)
+    while True:
+        found = survey(bucket, scratch, constraints)
+        state.effort -= _EFFORT_A_CELL * found.cells + _EFFORT_A_BUCKET
+        if found.support < min_support:
+            break
+        if is_last_level(constraints, fixed):
+            done = emit_last_items(stack, scratch, bucket, found, constraints)
+            break
+        if not may_accept(constraints, fixed, fixed + found.seen, found.bound):
+            break
+        found = drop_items(bucket, scratch, found, min_support, constraints)
+        if not found.seen and not accepts(constraints, fixed, found.base, found.support):
+            break
+        is_shrinking = not last_cells or (last_cells - found.cells) * _LEAST_SHRINKING > last_cells
+        if not (is_shrinking and is_worth_dropping_rows(scratch, found)):
+            if constraints.closed:
+                found = add_witnesses(bucket, scratch, found, min_support, constraints)
+            done = grow(stack, scratch, bucket, found, start, constraints)
+            break
+        done = has_room(state, 0, found.cells)
+        if not done:
+            break
+        bucket, last_cells = drop_rows(bucket, scratch, found, constraints), found.cells
+        clear_tallies(scratch, found.seen)
+    clear_tallies(scratch, found.seen)
+    return done
+
+
 @kernel
 def search(root: Tree, stack: Stack, scratch: Scratch, constraints: Constraints) -> None:
-    """Go on with a depth-first search until its stack is empty, or effort or room runs out."""
+    """Go on with a depth-first search until its stack is empty, or effort or room runs out.
+
+    Each frame's buckets before `next` are done: their families are out, or a later frame holds their tree.
+    """
     root, stack, scratch = raw(root), raw(stack), raw(scratch)
     state = stack.state[0]
     while state.sparse_depth and state.effort > 0:
@@ -355,21 +343,25 @@ def search(root: Tree, stack: Stack, scratch: Scratch, constraints: Constraints)
         tree, item = (root, frame.next) if state.sparse_depth == 1 else (stack.tree, frame.stop - 1 - frame.next)
         entry, fixed = frame.start + ENTRY * item, frame.fixed + 1
         first, end = tree.header[entry + FIRST], tree.header[entry + END]
-        promising = first < end and tree.header[entry + BOUND] >= threshold_for(constraints, fixed)
+        promising = first < end and tree.header[entry + BOUND] >= threshold_from(constraints, fixed)
         if promising and constraints.closed and end - first == 1:
             # The commonest way not to be closed, and the cheapest to see: a single row that goes on past the item.
             row = tree.links[first]
             promising = tree.items[row + ROW_HEAD + tree.items[row + VISIBLE] - 1] == item
         if promising:
             stack.path[frame.fixed] = tree.header[entry + CODE]
-            bucket = Bucket(tree, frame.start, item, first, end, fixed, constraints.max_length - fixed)
-            found = survey(bucket, scratch, constraints)
-            if constraints.closed and is_promising(scratch, found, constraints):
-                found = survey_tails(bucket, scratch, found)
-            state.effort -= 8 * found.cells + 64
-            done = grow(stack, scratch, bucket, found, frame.end, constraints)
-            for index in range(found.seen):
-                dense.clear(scratch.tallies, scratch.seen[index], TALLY)
-            if not done:
+            bucket = Bucket(
+                tree.items,
+                tree.utilities,
+                tree.utilities,
+                tree.links,
+                first,
+                end,
+                tree.header,
+                frame.start,
+                item,
+                fixed,
+            )
+            if not open_bucket(stack, scratch, bucket, frame.end, constraints):
                 return
         frame.next += frame.step

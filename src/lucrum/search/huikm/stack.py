@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from lucrum.core.arrays import Int64s
 from lucrum.search.huikm.tree import Tree
 from lucrum.search.pausing import PAUSE_FIELDS, record
+from lucrum.search.relations import Checker
 
 SPARSE_FRAME = record(
     "fixed",  # how many items of `Stack.path` are in all its itemsets
@@ -42,18 +43,26 @@ class Stack(NamedTuple):
     tree: Tree
     path: Int64s  # the codes of the fixed items
     lane_codes: Int64s  # the code of each lane, the same in all dense frames
+    lane_relatives: Int64s  # for each lane, a bit for each of its ancestors and descendants in the taxonomy
+    lane_descendants: Int64s
     families: Int64s
 
 
 class Scratch(NamedTuple):
     """Nothing in here lasts from one step to the next."""
 
-    tallies: Int64s  # four numbers an item, 0 between steps
-    ends: Int64s  # one an item, 0 between steps
+    tallies: Int64s  # see `bucket.py`
     seen: Int64s
-    pairs: Int64s
-    best: Int64s
+    included: Int64s  # for each rank, whether one of its categories is among the bucket's items
+    row_columns: Int64s  # the columns of one row's items, or of all
+    kept: Tree  # the rows that `drop_rows` keeps. Its `header` holds their counted utilities
+    pairs: Int64s  # a (sort key, tally) pair for each of the child's items
+    ranked: Int64s  # their tallies, by rank in the child
+    best: Int64s  # for `keep_best`
+    ends: Int64s  # for `push_up`: one an item, 0 between steps
     rows: Int64s  # for `push_up`: twice as long as the stack's tree
-    columns: Int64s  # one a lane
+    columns: Int64s  # from here on, one a lane
+    gains: Int64s  # the columns without their losses
     bounds: Int64s
     supports: Int64s
+    checker: Checker

@@ -1,7 +1,12 @@
 """HUIKM's tree, without node objects.
 
-Only tail nodes carry data, so a tree is a run of rows in two parallel arrays, and a header table that links each item
-to the rows in which it ends a path: its bucket. A row lists items by ascending rank, after a head of three cells.
+Only tail nodes carry data, so a tree is rows laid end to end in two parallel arrays, and a header table that links
+each item to the rows whose paths pass through it: its bucket. A row lists items by ascending rank, after its head.
+
+    items      [ LENGTH | SHARED | VISIBLE | rank    | rank    | ... | tail ... ]
+    utilities  [ BASE   | COUNT  | SIZE    | utility | utility | ... | unused   ]
+    header     [ CODE | FIRST | END | BOUND ]  for each rank
+    links      [ row | row | ... ]             each bucket's rows, at FIRST:END
 
 The paper pushes utilities up to the parent node after each item is mined. Here all of that happens before mining:
 where paths meet, a new row holds their sum. The tree is then never written to, and threads can share it.
@@ -12,6 +17,7 @@ from typing import NamedTuple
 
 from lucrum.core.arrays import Int64s, Uint32s
 from lucrum.jit.decorators import helper, inlined
+from lucrum.jit.intrinsics import widen
 from lucrum.search.bounds import clear_best, is_worth_ranking, keep_best
 
 ROW_HEAD = 3
@@ -83,7 +89,7 @@ def start_merged(tree: Tree, merged: int, rows: Int64s, low: int, high: int, com
     for at in range(low, high if with_tail else low):
         if tree.items[rows[at] + LENGTH] < tree.items[model + LENGTH]:
             model = rows[at]
-    visible = tree.items[model + LENGTH] + 0 if with_tail else common
+    visible = widen(tree.items[model + LENGTH]) if with_tail else common
     write_head(tree, merged, visible, 0, 0)
     tree.items[merged + LENGTH] = common
     for cell in range(ROW_HEAD, ROW_HEAD + visible):
@@ -94,7 +100,7 @@ def start_merged(tree: Tree, merged: int, rows: Int64s, low: int, high: int, com
 def common_length(items: Uint32s, rows: Int64s, low: int, high: int, known: int) -> int:
     """How many leading items `rows[low:high]` have in common, given that `known` are."""
     first = rows[low]
-    common: int = items[first + LENGTH] + 0
+    common: int = widen(items[first + LENGTH])
     for at in range(low + 1, high):
         row = rows[at]
         stop, common = min(common, items[row + LENGTH]), known
@@ -175,7 +181,7 @@ def push_up(tree: Tree, begin: int, end: int, with_tails: bool, work: Int64s, en
 @inlined
 def first_linked(tree: Tree, row: int, branching: Branching) -> int:
     """The first place in a row whose item's bucket needs the row."""
-    place: int = max(tree.items[row + SHARED] + 0, branching.first, branching.needed)
+    place: int = max(widen(tree.items[row + SHARED]), branching.first, branching.needed)
     return place
 
 
@@ -184,7 +190,7 @@ def measure_buckets(tree: Tree, begin: int, end: int, branching: Branching, best
     """Add to each item's END how many rows its bucket has, and to its BOUND their RTWUK (Definition 13)."""
     row, room = begin, branching.room
     while row < end:
-        length, first = tree.items[row + LENGTH] + 0, first_linked(tree, row, branching)
+        length, first = widen(tree.items[row + LENGTH]), first_linked(tree, row, branching)
         bound = tree.utilities[row + BASE]
         ranked = is_worth_ranking(room, length - 1)
         if ranked:
@@ -207,7 +213,7 @@ def link_buckets(tree: Tree, begin: int, end: int, branching: Branching) -> None
     """Append the rows to their items' buckets, each at its END."""
     row = begin
     while row < end:
-        length = tree.items[row + LENGTH] + 0
+        length = widen(tree.items[row + LENGTH])
         for place in range(first_linked(tree, row, branching), length):
             entry = branching.header + ENTRY * tree.items[row + ROW_HEAD + place]
             link = tree.header[entry + END]

@@ -11,11 +11,13 @@ from lucrum.search.constraints import Constraints
 from lucrum.search.families.collectors import Collector
 from lucrum.search.families.family_search import FamilySearch, run_searches
 from lucrum.search.huikm import dense, sparse
+from lucrum.search.huikm.bucket import TALLY
 from lucrum.search.huikm.root import plant
 from lucrum.search.huikm.stack import DENSE_FRAME, SPARSE_FRAME, STATE, Scratch, Stack
 from lucrum.search.huikm.tree import BOUND, END, ENTRY, FIRST, Tree
 from lucrum.search.pausing import resume
 from lucrum.search.problem import Problem
+from lucrum.search.relations import new_checker
 from lucrum.search.scheduler import Scheduler
 from lucrum.search.sharding import Shard
 
@@ -24,7 +26,7 @@ _LANE_BITS = np.int64(1) << np.arange(dense.WIDEST)
 
 
 def find(problem: Problem, scheduler: Scheduler, collector: Collector, constraints: Constraints, shard: Shard) -> None:
-    """Collect the shard's itemsets. The goal's `min_length` is above the number of required items."""
+    """Collect the shard's itemsets. `min_length` is above the number of required items."""
     root, longest = plant(problem, constraints, shard.order, shard.wanted, scheduler.threads), problem.longest
     search = partial(TreeSearch, collector, constraints, root, longest, problem.required)
     if collector.raises_threshold and len(root.links):
@@ -46,6 +48,10 @@ def _aligned(size: int) -> Int64s:
     return cells[skip : skip + size]
 
 
+def _new_tree(room: int) -> Tree:
+    return Tree(np.empty(room, np.uint32), _aligned(room), np.empty(room, np.uint32), np.empty(room, np.int64))
+
+
 class TreeSearch(FamilySearch):
     """A depth-first search through some of the root's buckets."""
 
@@ -62,20 +68,28 @@ class TreeSearch(FamilySearch):
             tree=Tree(*(array[:0] for array in root)),
             path=np.concatenate([required, np.zeros(longest + 2, np.int64)]),
             lane_codes=np.zeros(dense.WIDEST, np.int64),
+            lane_relatives=np.zeros(dense.WIDEST, np.int64),
+            lane_descendants=np.zeros(dense.WIDEST, np.int64),
             families=np.empty(0, np.int64),
         )
-        tallies = _aligned(sparse.TALLY * size)
+        tallies, (columns, gains, bounds, supports) = _aligned(TALLY * size), _aligned(4 * dense.WIDEST).reshape(4, -1)
         tallies[:] = 0
         self._scratch = Scratch(
             tallies=tallies,
-            ends=np.zeros(size, np.int64),
             seen=np.empty(size, np.int64),
+            included=np.zeros(size, np.int64),
+            row_columns=np.empty(size + dense.WIDEST, np.int64),
+            kept=self._stack.tree,
             pairs=np.empty(2 * size, np.int64),
+            ranked=np.empty(size, np.int64),
             best=np.empty(MOST_RANKED, np.int64),
+            ends=np.zeros(size, np.int64),
             rows=np.empty(0, np.int64),
-            columns=_aligned(dense.WIDEST),
-            bounds=_aligned(dense.WIDEST),
-            supports=_aligned(dense.WIDEST),
+            columns=columns,
+            gains=gains,
+            bounds=bounds,
+            supports=supports,
+            checker=new_checker(collector.relations, longest),
         )
         self._state = self._stack.state[0]
         self._state["sparse_depth"] = 1
@@ -129,7 +143,7 @@ class TreeSearch(FamilySearch):
         other = type(self)(
             self._collector, self._constraints, self._root, self._longest, self._stack.path[:0], range(0)
         )
-        for name in ("sparse_frames", "dense_frames", "path", "lane_codes"):
+        for name in ("sparse_frames", "dense_frames", "path", "lane_codes", "lane_relatives", "lane_descendants"):
             target = getattr(other._stack, name)
             target[:] = getattr(self._stack, name)[: len(target)]
         other._state["sparse_depth"] = min(depth + 1, self._state["sparse_depth"])
@@ -140,11 +154,11 @@ class TreeSearch(FamilySearch):
 
     def _adopt_tree(self, source: Tree, used: int, room: int) -> None:
         """Move to new arrays of `room` cells, starting with the first `used` of `source`."""
-        tree = Tree(np.empty(room, np.uint32), _aligned(room), np.empty(room, np.uint32), np.empty(room, np.int64))
+        tree = _new_tree(room)
         sparse_used = self._stack.sparse_frames[self._state["sparse_depth"] - 1]["end"]
         for target, array in zip(tree, source, strict=True):
             size = used if target is tree.utilities else sparse_used
             target[:size] = array[:size]
         self._stack = self._stack._replace(tree=tree)
-        self._scratch = self._scratch._replace(rows=np.empty(2 * room, np.int64))
+        self._scratch = self._scratch._replace(rows=np.empty(2 * room, np.int64), kept=_new_tree(room))
         self._state["cells_room"] = room

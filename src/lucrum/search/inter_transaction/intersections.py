@@ -5,7 +5,9 @@ it, and each becomes a bit vector over the base's item list (section 3.4). Inter
 partner at a time. Equal intersections are merged at once: all the rows that hold one join it, and it is dropped if
 one of them came earlier, as it was met there.
 
-`SearchState.cells` holds the partners' bit vectors and utilities, then a frame for each depth.
+    cells    [ partner | partner | ... | frame | frame | ... ]         a frame for each depth
+    partner  [ bit vector | a utility for each of the base's items ]
+    frame    [ bit vector | a column for each of the base's items | partner, gain | partner, gain | ... ]
 """
 
 from typing import Annotated, NamedTuple
@@ -54,7 +56,6 @@ class SearchState(NamedTuple):
     allowed: Int64s
     trail: Int64s
     scratch: Int64s  # as long as a row
-    best: Int64s
 
 
 class Index(NamedTuple):
@@ -69,6 +70,7 @@ class Index(NamedTuple):
 
 @helper
 def build_index(rows: Rows, first: int, stop: int, index: Index) -> None:
+    """Index the rows `first:stop`. The entries of items that they lack are left as they were."""
     begin, end, used = rows.offsets[first], rows.offsets[stop], 0
     for cell in range(begin, end):
         index.starts[rows.items[cell]], index.ends[rows.items[cell]] = -1, 0

@@ -8,8 +8,8 @@ from lucrum.core.arrays import Int8s, Int64s, Rows
 from lucrum.errors import LimitError
 from lucrum.jit.decorators import inlined, kernel
 from lucrum.jit.intrinsics import lowest_bit, raw
-from lucrum.search.bounds import MOST_RANKED, best_gains
-from lucrum.search.constraints import Constraints
+from lucrum.search.bounds import best_gains
+from lucrum.search.constraints import Constraints, threshold_from
 from lucrum.search.families.collectors import Collector
 from lucrum.search.families.family_search import FamilySearch, run_searches
 from lucrum.search.families.layout import family_size, start_family
@@ -31,7 +31,8 @@ MAX_CELLS = 2**26
 """The most that one base's partners and frames may take: half a gigabyte a thread."""
 
 _FEWEST_CELLS = 2**16
-_MOST_VISITED = 2**12
+_MOST_VISITED = 2**12  # partners below one base, before the whole base becomes a candidate
+_VISITS_A_FRAME = 8  # what an intersection costs beside its partners
 
 
 class Partitions(NamedTuple):
@@ -54,7 +55,7 @@ def _is_locally_high(search: SearchState, frame: Record, threshold: int, room: i
             search.scratch[count] = search.cells[frame.columns + 64 * word + lowest_bit(bits)]
             bits &= bits - 1
             count += 1
-    return best_gains(search.scratch, 0, count, room, search.best)[0] >= threshold
+    return best_gains(search.scratch, 0, count, room)[0] >= threshold
 
 
 @inlined
@@ -93,7 +94,7 @@ def _search(
         if state.choices >= 0:
             search_subsets(rows, search, parent, constraints)
             continue
-        threshold = partitions.thresholds[state.partition] if partitions.candidates else constraints.threshold
+        threshold = partitions.thresholds[state.partition] if partitions.candidates else threshold_from(constraints, 1)
         support = partitions.supports[state.partition]
         if (
             parent.next >= parent.stop
@@ -108,7 +109,7 @@ def _search(
         if not intersect(search, parent, parent.next - 2, frame, constraints.min_length):
             continue
         state.depth += 1
-        state.visited += (frame.end - frame.partners) // 2 + 8
+        state.visited += (frame.end - frame.partners) // 2 + _VISITS_A_FRAME
         if partitions.candidates and state.visited > _MOST_VISITED:
             # Any superset of a candidate is one too. On dense rows that is cheaper than finding the true ones.
             _emit_candidate(rows, search, search.frames[1])
@@ -149,7 +150,6 @@ class RowSearch(FamilySearch):
             allowed=np.empty(longest // 64 + 1, np.int64),
             trail=np.empty(2 * longest, np.int64),
             scratch=np.empty(longest, np.int64),
-            best=np.empty(MOST_RANKED, np.int64),
         )
         self._state = state = self._search_state.state[0]
         state["next_row"], state["stop_row"], state["partition"], state["choices"] = bases.start, bases.stop, -1, -1

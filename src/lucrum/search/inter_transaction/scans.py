@@ -14,7 +14,7 @@ from lucrum.search.constraints import Constraints
 from lucrum.search.families.collectors import Collector, Limit, TooManyError
 from lucrum.search.families.listers import CandidateLister
 from lucrum.search.huikm import tree_search as huikm
-from lucrum.search.huikm.root import header_order
+from lucrum.search.huikm.root import promising_items
 from lucrum.search.inter_transaction.row_search import Partitions, intersect_rows
 from lucrum.search.inter_transaction.trimming import trim
 from lucrum.search.problem import Problem
@@ -32,11 +32,8 @@ class Partitioning(NamedTuple):
 
 
 def mine(backend: Backend, collector: Collector, constraints: Constraints, partition_size: int | None) -> None:
-    """Collect the itemsets that meet the goal. `partition_size` is in rows; None chooses one."""
-    promising = np.zeros(backend.item_count, np.bool_)
-    promising[header_order(backend.tallies(constraints), constraints, backend.required)] = promising[
-        backend.required
-    ] = True
+    """Collect the wanted itemsets. `partition_size` is in rows; None chooses one."""
+    promising = promising_items(backend.tallies(constraints), constraints, backend.required)
     backend = backend.transform(partial(_long_rows, promising=promising, min_length=constraints.min_length))
     size = partition_size or shape.partition_size(backend, constraints)
     if size < backend.row_count or (backend.part_count > 1 and not shape.is_wide(backend)):

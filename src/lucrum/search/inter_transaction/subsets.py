@@ -8,7 +8,8 @@ either fixes it or leaves it out. Once no such partner is left, the fixed and th
 from lucrum.core.arrays import Int8s, Int64s, Rows
 from lucrum.jit.decorators import helper, inlined
 from lucrum.jit.intrinsics import count_bits, lowest_bit
-from lucrum.search.constraints import Constraints, threshold_for
+from lucrum.search.bounds import base_needed
+from lucrum.search.constraints import Constraints
 from lucrum.search.families.layout import add_optional, family_size, start_family
 from lucrum.search.inter_transaction.intersections import SearchState
 from lucrum.search.pausing import Record, has_room
@@ -35,9 +36,9 @@ def start_subsets(rows: Rows, search: SearchState, frame: Record, is_required: I
 
 @helper
 def _holds_wanted(search: SearchState, frame: Record, bits: int, constraints: Constraints) -> bool:
-    """Whether the bit vector holds the fixed items, and with allowed ones may reach the goal."""
+    """Whether the bit vector holds the fixed items, and with allowed ones may make a wanted itemset."""
     state, cells = search.state[0], search.cells
-    fixed = length = best = 0
+    fixed = length = base = count = 0
     for word in range(state.words):
         if search.fixed[word] & ~cells[bits + word]:
             return False
@@ -52,9 +53,11 @@ def _holds_wanted(search: SearchState, frame: Record, bits: int, constraints: Co
             bit = lowest_bit(shared)
             shared &= shared - 1
             column = cells[frame.columns + 64 * word + bit]
-            if search.fixed[word] >> bit & 1 or (column > 0 and fixed < constraints.max_length):
-                best += column
-    return best >= threshold_for(constraints, max(fixed, constraints.min_length))
+            is_fixed = search.fixed[word] >> bit & 1
+            base += column * is_fixed
+            search.scratch[count] = max(column, 0)
+            count += 1 - is_fixed
+    return base >= base_needed(constraints, fixed, fixed, search.scratch, count)[0]
 
 
 @inlined

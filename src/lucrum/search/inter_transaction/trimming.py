@@ -1,6 +1,6 @@
 """Inter-transaction's second scan: cutting rows down to what they share with the candidates.
 
-Every itemset that meets the goal lies within a candidate, so it keeps all its rows. Any other had too little gain, or
+Every itemset that is wanted lies within a candidate, so it keeps all its rows. Any other had too little gain, or
 support, even with all of them. Mining the trimmed rows therefore gives the same answer as mining the whole ones, with
 each itemset once however many candidates hold it.
 """
@@ -59,10 +59,10 @@ def trim(problem: Problem, threads: int, candidates: ItemsetArrays, min_length: 
     holders = _Holders(offsets_of(sizes), owners[np.argsort(candidates.items, kind="stable")])
 
     def trim_chunk(chunk: range) -> Rows:
-        part = slice_rows(rows, chunk)
-        kept = np.zeros(len(part.items), np.bool_)
-        _mark_shared(part, holders, min_length, np.zeros(count, np.int64), kept)
-        return keep_cells(part, kept)
+        own = slice_rows(rows, chunk)
+        kept = np.zeros(len(own.items), np.bool_)
+        _mark_shared(own, holders, min_length, np.zeros(count, np.int64), kept)
+        return keep_cells(own, kept)
 
     steps_a_cell = 16 + int(sizes[rows.items[:: len(rows.items) // 1024 + 1]].mean())
     if steps_a_cell > _MOST_STEPS_A_CELL:
