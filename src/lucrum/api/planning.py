@@ -42,12 +42,13 @@ def check_taxonomy(catalog: Catalog, query: Query, required: Int64s) -> None:
         raise QueryError(Option("include"), " names ", names, ", but no itemset holds an item beside its own category")
 
 
-def constraints_of(query: Query, dataset: Dataset) -> Constraints:
+def constraints_of(query: Query, dataset: Dataset, total: int | None = None) -> Constraints:
+    """`total` is what a percentage of support refers to: by default the transactions."""
     constraints = Constraints(
         threshold=0,
         min_length=min(query.min_length, ANY_LENGTH),
         max_length=min(query.max_length or ANY_LENGTH, ANY_LENGTH),
-        min_support=min(query.least_support(dataset.row_count), ANY_LENGTH),
+        min_support=min(query.least_support(dataset.row_count if total is None else total), ANY_LENGTH),
         closed=query.closed,
         maximal=query.maximal,
         average=query.average,

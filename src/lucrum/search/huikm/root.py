@@ -6,7 +6,7 @@ import numpy as np
 
 from lucrum.core.arrays import Bools, Int32s, Int64s, Rows, cut_evenly, offsets_of
 from lucrum.core.threads import run_all
-from lucrum.errors import LimitError
+from lucrum.errors import LimitError, Option
 from lucrum.jit.decorators import inlined, kernel
 from lucrum.jit.intrinsics import lowest_bit, raw
 from lucrum.search.bounds import MOST_RANKED, best_gains
@@ -194,7 +194,9 @@ def plant(problem: Problem, constraints: Constraints, order: Int64s, wanted: ran
     rows, size, fixed = problem.rows, len(order), len(problem.required)
     cells = len(rows.items) + ROW_HEAD * len(rows.offsets)
     if cells > MAX_CELLS:
-        raise LimitError("one machine mines up to 2 billion items and transactions; pass a Dask `client` for more")
+        raise LimitError(
+            "one machine mines up to 2 billion items and transactions; for more, give a Dask ", Option("client")
+        )
     ranks = ranks_of(order, problem.item_count)
     ranks[problem.required] = REQUIRED
     branching = Branching(0, 0, size, constraints.max_length - fixed - 1, max(constraints.min_length - fixed - 1, 0))

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from lucrum.core.arrays import Int8s, Int64s, Rows
-from lucrum.errors import LimitError
+from lucrum.errors import LimitError, Option
 from lucrum.jit.decorators import inlined, kernel
 from lucrum.jit.intrinsics import lowest_bit, raw
 from lucrum.search.bounds import best_gains
@@ -163,8 +163,12 @@ class RowSearch(FamilySearch):
         if state["cells_needed"] > state["cells_room"]:
             if state["cells_needed"] > MAX_CELLS:
                 raise LimitError(
-                    "too many long rows overlap for inter-transaction to hold them in memory; "
-                    'use `algorithm="huikm"`, or raise `min_length`, or lower `partition_size`'
+                    "too many long rows overlap for inter-transaction to hold them in memory; use ",
+                    Option("algorithm", "huikm"),
+                    ", or raise ",
+                    Option("min_length"),
+                    ", or lower ",
+                    Option("partition_size"),
                 )
             state["cells_room"] = max(2 * state["cells_needed"], _FEWEST_CELLS)
             cells = np.empty(state["cells_room"], np.int64)

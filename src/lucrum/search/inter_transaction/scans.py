@@ -7,7 +7,7 @@ import numpy as np
 
 from lucrum.core.arrays import Ints, ItemsetArrays, Rows
 from lucrum.core.rows import filter_rows, row_totals, sum_by_row
-from lucrum.errors import LimitError
+from lucrum.errors import LimitError, Option
 from lucrum.search import shape
 from lucrum.search.backend import Backend
 from lucrum.search.constraints import Constraints
@@ -71,8 +71,12 @@ def _first_scan(backend: Backend, constraints: Constraints, partitioning: Partit
         backend.find_by_part(partial(_find_candidates, partitioning=partitioning), candidates, constraints)
     except TooManyError:
         raise LimitError(
-            "inter-transaction has too many candidates to hold in memory; "
-            'use `algorithm="huikm"`, or raise `min_length` or `partition_size`'
+            "inter-transaction has too many candidates to hold in memory; use ",
+            Option("algorithm", "huikm"),
+            ", or raise ",
+            Option("min_length"),
+            " or ",
+            Option("partition_size"),
         ) from None
     return candidates.found(backend.scheduler.threads)
 
