@@ -194,7 +194,9 @@ def test_a_job_that_would_outgrow_memory_is_refused(monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_long_search_shows_progress_and_stops_at_ctrl_c(capfd):
+def test_a_long_search_shows_progress_and_stops_at_ctrl_c(capfd, monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
     held = (np.arange(4000)[:, None] % 4 == np.arange(400) // 100) & (
         np.random.default_rng(0).random((4000, 400)) < 0.9
     )

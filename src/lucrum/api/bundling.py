@@ -221,7 +221,7 @@ class _Ranker:
             noun,
             conditions=bundle_text.conditions(query, dataset.catalog),
             if_empty=bundle_text.why_none(shortfall[0][0] if shortfall else "few orders", verb, query, dataset),
-            notes=bundle_text.notes(verb, table, dataset, len(self._shortfalls)),
+            notes=bundle_text.notes(verb, table, dataset, self._shortfalls),
             headings=bundle_text.shown_columns(verb, len(query.given or ()), grouped="group" in table),
         )
 

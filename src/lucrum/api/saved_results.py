@@ -23,26 +23,25 @@ _SAVE_AS = "save the result as .csv, .jsonl, .parquet or .xlsx"
 def read_itemsets(path: str | os.PathLike[str], catalog: Catalog) -> pl.DataFrame:
     """As `itemsets_in`, for a file. `catalog` has the items that it will be matched with."""
     file, *others = find_files(path)
-    name = name_of(file)
+    name, kind = name_of(file), kind_of(file)
     if others:
         raise InputError(f"{path}: these are {len(others) + 1} files; name the one that holds the itemsets")
-    if kind_of(file) in ("text", "jsonl"):
+    if kind in ("text", "jsonl"):
         first = "".join(first_lines(file, None)[:1])
-        if first.startswith("<"):
+        if first.lower().startswith("<!doctype"):
             raise InputError(f"{name}: a report holds no ids to score; {_SAVE_AS}")
         if not first or (" #" in first and not first.startswith("{")):
             return itemsets_in(_read_spmf(file, catalog), name)
-    table = open_table(file, ReadOptions())
+    table = open_table(file, ReadOptions(sheet=1 if kind == "excel" else None))
     frames = [chunk.cells for chunk in table.chunks(table.columns)]
     frame = (
         pl.concat(frames, how="vertical_relaxed") if frames else pl.DataFrame(schema=dict.fromkeys(table.columns, str))
     )
-    if kind_of(file) == "excel":
+    if kind == "excel":
         from lucrum.display.workbook import saved_itemsets
 
         if (listed := saved_itemsets(frame)) is not None:
-            is_grouped = frame.columns[0] == "Group"
-            frame = pl.DataFrame({"items": listed}).with_columns(**{"group": None} if is_grouped else {})
+            frame = listed
     return itemsets_in(frame, name)
 
 

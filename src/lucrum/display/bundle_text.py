@@ -1,10 +1,11 @@
 """What the terminal says about bundles, rules and scores: the columns shown, and the lines of the summary."""
 
+import math
 from functools import partial
 
 import numpy as np
 
-from lucrum.core.arrays import Ints
+from lucrum.core.arrays import Floats, Ints
 from lucrum.core.bundle_query import MAX_BUYER_SHARE, BundleQuery
 from lucrum.core.catalog import Catalog
 from lucrum.core.dataset import Dataset
@@ -16,9 +17,13 @@ from lucrum.display.sentences import item_list
 from lucrum.errors import Message, Option, Part, Verb
 from lucrum.measures.ranking import Shortfall
 
-_MOST_MOVERS = 3
+_MOST_MOVERS = 5
+_BARS, _MOST_BARS = "▁▂▃▄▅▆▇█", 24
 _MOST_NAMED = 5
-_LEGEND = "beyond chance: what the top item's companions earned, less coincidence"
+_LEGEND = (
+    "times chance: orders, against what chance gives in orders of that size",
+    "beyond chance: what the top item's companions earned, less coincidence",
+)
 _RULE_LEGEND = (
     "take-up: how often the offer is bought too; add-on: what it then earned",
     "beyond chance: the add-on, less coincidence",
@@ -32,8 +37,8 @@ def shown_columns(verb: str, given: int = 0, grouped: bool = False) -> dict[str,
         names, numbers = {"antecedent": "With", "consequent": "Offer"}, ["confidence", "add_on", "excess"]
         if given == 1:
             names, numbers = {"consequent": "Offer"}, ["support", *numbers]
-        elif grouped:
-            numbers.remove("add_on")
+    if grouped and verb != "score":
+        numbers = [name for name in numbers if name != "utility" and (name != "add_on" or given == 1)]
     return names | {name: headings(verb)[name].title for name in numbers}
 
 
@@ -48,13 +53,16 @@ def conditions(query: BundleQuery, catalog: Catalog) -> tuple[str, ...]:
     return tuple(text for text, applies in asked.items() if applies)
 
 
-def notes(verb: str, table: FlatTable, dataset: Dataset, empty_groups: int) -> tuple[Message, ...]:
+def notes(verb: str, table: FlatTable, dataset: Dataset, shortfalls: list[Shortfall]) -> tuple[Message, ...]:
     """What the table's own words mean, and what it leaves out."""
     if not len(table):
         return ()
-    lines = [*_RULE_LEGEND] if verb == "rules" else [_LEGEND]
-    if empty_groups:
-        lines.append(f"{counted(empty_groups, 'group')} had no {verb}")
+    lines = [*(_RULE_LEGEND if verb == "rules" else _LEGEND)]
+    if not dataset.decimals and not dataset.losses and dataset.gains == len(dataset.rows.items):
+        lines.append("every line is worth 1, so the amounts count items")
+    if shortfalls:
+        small = f", {few:,} for too few orders" if (few := shortfalls.count("few orders")) else ""
+        lines.append(f"{counted(len(shortfalls), 'group')} had no {verb}{small}")
     if dataset.catalog.parents is not None:
         lines.append("only items are compared, not the categories of the taxonomy")
     return tuple(map(Message, lines))
@@ -92,7 +100,7 @@ def why_none(shortfall: Shortfall, verb: str, query: BundleQuery, dataset: Datas
 
 def score_notes(table: FlatTable, dataset: Dataset) -> tuple[Message, ...]:
     """The items that the data lacks and, by period, the itemsets that clearly rise and fall."""
-    lines, unknown = [_LEGEND] if len(table) else [], table.catalog.ids[len(dataset.catalog) :].to_list()
+    lines, unknown = [*_LEGEND] if len(table) else [], table.catalog.ids[len(dataset.catalog) :].to_list()
     if unknown:
         others = [counted(len(unknown) - _MOST_NAMED, "other")] if len(unknown) > _MOST_NAMED else []
         lines.append(f"not in the data: {listed([*map(repr, unknown[:_MOST_NAMED]), *others])}")
@@ -116,13 +124,28 @@ def _movers(table: FlatTable, dataset: Dataset, periods: list[str]) -> list[str]
     groups = len(dataset.group_names)
     totals: Ints = sum(dataset.map_partitions(partial(group_totals, group_count=groups)), np.zeros(1, np.int64))
     orders, supports = totals[0, : len(periods)], table["support"].values.reshape(groups, -1)[: len(periods)].T
-    drift, names, lines = drifts(supports, orders), short(table.catalog), []
+    half, names, lines = len(periods) // 2, short(table.catalog), []
+    early, late = (supports[:, own].sum(axis=1) / orders[own].sum() for own in (slice(half), slice(-half, None)))
+    drift = drifts(supports, orders)
     for word, sign in (("rising", 1), ("falling", -1)):
-        movers = [place for place in np.argsort(-sign * drift, kind="stable").tolist() if sign * drift[place] > 1]
-        for place in movers[:_MOST_MOVERS]:
-            first, last = (f"{supports[place, end] / orders[end]:.1%}" for end in (0, -1))
+        movers = np.flatnonzero((sign * drift > 1) & (sign * (late - early) > 0))
+        for place in movers[np.argsort(-sign * drift[movers], kind="stable")][:_MOST_MOVERS].tolist():
             items = PLUS.join(names.gather(table["items"].take(range(place, place + 1)).values))
-            lines.append(f"{word}: {items}, from {first} of orders in {periods[0]} to {last} in {periods[-1]}")
+            change = f"from {_percentage(early[place])} to {_percentage(late[place])}"
+            lines.append(f"{word}: {items}, {change}{_bars(supports[place] / orders)}")
         if len(movers) > _MOST_MOVERS:
             lines.append(f"{word}: {len(movers) - _MOST_MOVERS:,} more")
-    return lines or ["no itemset's share of the orders clearly rises or falls"]
+    if not lines:
+        return ["no itemset's share of the orders clearly rises or falls"]
+    spans = [" to ".join(dict.fromkeys([own[0], own[-1]])) for own in (periods[:half], periods[-half:])]
+    return [f"share of the orders in {spans[0]}, against {spans[1]}:", *lines]
+
+
+def _percentage(share: float) -> str:
+    return f"{share:.{1 if share >= 0.01 or not share else 1 - math.floor(math.log10(100 * share))}%}"
+
+
+def _bars(shares: Floats) -> str:
+    """A bar for each period, if they fit."""
+    heights = np.rint(shares / shares.max() * (len(_BARS) - 1)).astype(int)
+    return " " + "".join(_BARS[height] for height in heights) if 2 < len(shares) <= _MOST_BARS else ""

@@ -6,7 +6,7 @@ Interesting Associations".
 
 import math
 from collections.abc import Iterable
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -31,11 +31,7 @@ class Counts(NamedTuple):
 
     supports: Int64s  # by code
     band_sizes: Int64s  # the transactions in each of the `BAND_COUNT` bands
-
-    @property
-    def item_count(self) -> int:
-        """The items that occur. A group shares its catalog with the others."""
-        return int(np.count_nonzero(self.supports))
+    item_count: int  # those that occur; a group shares its catalog with the others
 
 
 def bands_of(rows: Rows) -> Ints:
@@ -51,7 +47,8 @@ def supports_of(rows: Rows, item_count: int) -> Int64s:
 
 
 def count_data(dataset: Dataset) -> Counts:
-    return Counts(*added(dataset.map_rows(partial(_count, item_count=len(dataset.catalog)))))
+    supports, band_sizes = added(dataset.map_rows(partial(_count, item_count=len(dataset.catalog))))
+    return Counts(supports, band_sizes, int(np.count_nonzero(supports > 0)))
 
 
 def _count(rows: Rows, item_count: int) -> tuple[Ints, Ints]:
@@ -67,6 +64,7 @@ def added(outcomes: Iterable[tuple[Ints, ...]]) -> tuple[Ints, ...]:
     return sums
 
 
+@lru_cache(maxsize=2**12)
 def hurdles(item_count: int) -> Floats:
     """By length, the evidence that an itemset needs: the risk is shared among all itemsets and all their splits."""
     return np.array(

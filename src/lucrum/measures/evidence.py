@@ -48,10 +48,8 @@ def lists_of(itemsets: Ints) -> Lists:
 
 def numbered(offsets: Ints, codes: Ints) -> tuple[Ints, Lists]:
     """The different codes of some itemsets, and the itemsets by the places of their codes among those."""
-    occurs = np.bincount(codes) > 0
-    distinct, numbers = np.flatnonzero(occurs), np.empty(len(occurs), np.int64)
-    numbers[distinct] = np.arange(len(distinct))
-    return distinct, Lists(np.ascontiguousarray(offsets), numbers[codes])
+    distinct, numbers = np.unique(codes, return_inverse=True)
+    return distinct.astype(np.int64), Lists(np.ascontiguousarray(offsets), numbers)
 
 
 class Evidence:

@@ -55,7 +55,7 @@ def rank(dataset: Dataset, request: Request, scheduler: Scheduler, map_shards: M
     codes, named = _search_order(counts, request)
     if len(codes) < 2 or (not named and request.named is not None):
         return _nothing(_why_no_pairs(counts, request))
-    progress = _Progress(scheduler)
+    progress = _Progress(scheduler, 1 if request.overlap else 0.5)
     evidence = Evidence(dataset, counts, codes, scheduler._replace(report=progress.report))
     numbers = np.arange(len(codes))
     bands = np.concatenate([*evidence.tables(numbers[:, None])]).reshape(len(codes), 2, -1)[:, 1]
@@ -138,10 +138,10 @@ def _in_rounds(search: SoundSearch, request: Request, named: int, count: int, pr
 
 
 class _Progress:
-    """One bar for the pairs and all rounds. A round is taken to give half of what is still wanted."""
+    """One bar for the pairs and all rounds. A round is taken to give `yielded` of what is still wanted."""
 
-    def __init__(self, scheduler: Scheduler) -> None:
-        self._report, self._most = scheduler.report, 0.0
+    def __init__(self, scheduler: Scheduler, yielded: float) -> None:
+        self._report, self._yielded, self._most = scheduler.report, yielded, 0.0
         self.search: SoundSearch | None = None
         self.wanted, self.kept = 1, 0
 
@@ -149,10 +149,10 @@ class _Progress:
         if self.search is None:
             done *= _PAIRS_SHARE
         else:
-            searched = (self.kept + self.search.done * (self.wanted - self.kept) / 2) / self.wanted
+            searched = (self.kept + self.search.done * (self.wanted - self.kept) * self._yielded) / self.wanted
             done = _PAIRS_SHARE + (1 - _PAIRS_SHARE) * searched
         self._most = max(self._most, done)
-        self._report(self._most, self.kept)
+        self._report(self._most, self.search.found if self.search and self._yielded == 1 else self.kept)
 
 
 def _why_no_pairs(counts: Counts, request: Request) -> Shortfall:

@@ -18,6 +18,7 @@ from lucrum.measures.leaders import Leaders
 from lucrum.measures.sums import BUYERS, Sums
 
 _FIRST_BATCH, _FULL_BATCH = 2**8, 2**15
+_FIRST_CLUSTER_BATCH = 2**12  # as each batch takes a few round trips
 _MOST_PARENTS = 2**12  # of one batch, so that joining them is brief even if they have few children
 _LENIENCE = 1e-9  # an early test must not fail by rounding where `judge` would pass
 
@@ -42,11 +43,12 @@ class SoundSearch:
         self._singles = Level(numbers * 0, numbers, supports, zeros, zeros, numbers, gains, bands.ravel())
         self._scratch = np.empty((2, LONGEST), np.int64)
         self.one_buyer = False  # whether `max_buyer_share` has ruled anything out
-        self.done = 0.0  # roughly which share of the running search
+        self.done, self.found = 0.0, 0  # roughly which share of the running search, and its results
 
     def run(self, wanted: Wanted, blocked: Bools, leaders: Leaders) -> None:
         """Give `leaders` the best results without the blocked items."""
-        self._wanted, self._leaders, self._batch, self.done = wanted, leaders, _FIRST_BATCH, 0.0
+        self._wanted, self._leaders, self.done = wanted, leaders, 0.0
+        self._batch = _FIRST_CLUSTER_BATCH if self._evidence.index is None else _FIRST_BATCH
         self._descend(self._singles._replace(bounds=np.where(blocked, PRUNED, 0.0)), 1, 1.0)
 
     def _descend(self, level: Level, length: int, weight: float) -> None:
@@ -64,7 +66,8 @@ class SoundSearch:
                 self._descend(children, length + 1, (finish - self.done) * share)
             else:
                 self.done += (finish - self.done) * share
-            self._evidence.scheduler.report(self.done, self._leaders.count)
+            self.found = min(self._leaders.count, self._leaders.most)
+            self._evidence.scheduler.report(self.done, self.found)
             waiting = waiting[used:]
             if bar is not self._leaders.bar and len(waiting):
                 self._prune(level, length)
