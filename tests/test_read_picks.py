@@ -152,3 +152,14 @@ def test_a_column_of_lists_needs_no_option(tmp_path):
         assert read_rows(source) == BASKETS
     assert read_rows(frame, transaction="shop", where="bought <> 'jam'") == [{"tea": 2, "bun": 1}, {"tea": 1}]
     assert amounts_of(frame, prices={"tea": 2, "jam": 3, "bun": 4}, by="shop") == [[2, 3, 4], [2, 3], [2]]
+
+
+def test_an_orders_total_is_not_taken_because_most_orders_have_one_line(tmp_path):
+    path = save(tmp_path, "order,item,qty,price,total\n1,a,1,30,35\n1,b,1,5,35\n2,b,2,5,10\n3,b,1,5,5\n4,b,1,5,5\n")
+    assert '`quantity="qty"` with `price="price"`' in refusal(path)[0]
+
+
+def test_a_file_without_ids_has_the_items_of_one_with_them(tmp_path):
+    save(tmp_path, "order,sku,product name,amount\n1,,Tea,2\n1,,Jam,3\n", "january.csv")
+    save(tmp_path, "order,sku,product name,amount\n2,7,Tea,4\n", "june.csv")
+    assert read_rows(tmp_path) == [{"7": 2, "Jam": 3}, {"7": 4}]

@@ -29,7 +29,7 @@ def followed(source, **options):
         "menu_item_id,item_name,price\n11,Soup,4.50\n12,Pie,6.00\n",
         "ProductKey,ProductName,ProductDescription,ProductCost,ProductPrice\n11,Soup,Hot,1,4.5\n12,Pie,Cold,2,6\n",
         "supplier_id,ProductID,ProductNumber,Name,StandardCost,ListPrice\n12,11,S-1,Soup,1,4.5\n11,12,P-2,Pie,2,6\n",
-        "sku,id,name,price\nS,11,Soup,4.5\nP,12,Pie,6\n",
+        "sku,id,name,price\nS,11.0,Soup,4.5\nP,12.0,Pie,6\n",
     ],
 )
 def test_the_key_and_the_price_may_have_other_names(tmp_path, table):

@@ -79,14 +79,11 @@ class _DaskReading(LocalReading):
 
     def shares(self, source: Any) -> list[Share]:
         """Each task on a text file scans all of it, so those are kept few."""
-        count = 1
-        if isinstance(source, Path) and kind_of(source) != "excel":
-            count = (
-                size_of(source) // (_PARQUET_BYTES_A_TASK if kind_of(source) == "parquet" else _CSV_BYTES_A_TASK) + 1
-            )
-            count = (
-                count if kind_of(source) == "parquet" else min(count, _TEXT_TASKS_A_THREAD * threads_of(self.client))
-            )
+        kind, count = kind_of(source) if isinstance(source, Path) else None, 1
+        if kind == "parquet":
+            count += size_of(source) // _PARQUET_BYTES_A_TASK
+        elif kind not in (None, "excel", "database"):
+            count = min(size_of(source) // _CSV_BYTES_A_TASK + 1, _TEXT_TASKS_A_THREAD * threads_of(self.client))
         return [Share(number, count) for number in range(count)]
 
     def start(self, function: Callable[..., Any], *parts: Sequence[Any]) -> list[Future]:

@@ -4,10 +4,10 @@ The steps are the same in one process and on a cluster. Only small summaries of 
 """
 
 import os
+from collections import ChainMap
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,8 +20,9 @@ from lucrum.core.dataset import Dataset, DistributedRows, Origin
 from lucrum.core.partition import Partition
 from lucrum.core.rows import row_chunks
 from lucrum.core.text import listed
-from lucrum.errors import InputError, Option
+from lucrum.errors import InputError, Message, Option
 from lucrum.io import headers
+from lucrum.io.categories import parents_of
 from lucrum.io.joining import labelled
 from lucrum.io.options import ReadOptions
 from lucrum.io.sales.coded import Coded, plain_integers
@@ -32,6 +33,7 @@ from lucrum.io.sales.periods import by_period
 from lucrum.io.sales.scope import Request
 from lucrum.io.sales.terms import Terms
 from lucrum.io.tables.table import WHOLE, Share
+from lucrum.io.taxonomy import with_categories, with_taxonomy
 from lucrum.io.values.cells import places_in
 from lucrum.io.values.currencies import require_one_currency
 
@@ -71,17 +73,14 @@ def read_sales(
     `typed` is the path or pattern as the user gave it, if there is one.
     """
     backend = backend or LocalReading()
-    taxonomy = _taxonomy_file(options)
-    columns = [options.taxonomy] if isinstance(options.taxonomy, str) else options.taxonomy
-    request = Request(options, read_item_tables(options), typed, () if taxonomy or not columns else tuple(columns))  # type: ignore[arg-type]
+    request = Request(options, read_item_tables(options), typed, _taxonomy_columns(options))
     shares = [(source, share) for source in sources for share in backend.shares(source)]
     parts = backend.start(partial(read_lines, request=request), *zip(*shares, strict=True))
     stats = _checked(backend.gather(_stats, parts), name)
     total = int(stats.magnitude * 10**stats.decimals)
     decimals = fitting_decimals(total, stats.decimals, stats.lines)
-    if (
-        is_rounded := decimals < stats.decimals
-    ):  # once a stray 1e-16 is rounded away, two decimals may be all that is left
+    is_rounded = decimals < stats.decimals
+    if is_rounded:  # once a stray 1e-16 is rounded away, two decimals may be all that is left
         parts = backend.start(partial(_rounded, decimals=decimals), parts)
         decimals = max(backend.gather(_decimals, parts))
     catalog, items = _catalog(stats)
@@ -95,22 +94,25 @@ def read_sales(
     dataset = Dataset(partition.rows, catalog, decimals, gains, losses, origin)
     dataset = dataset.with_partition(partition, distributed=distributed, **names)
     if options.taxonomy:
-        from lucrum.io.categories import parents_of
-        from lucrum.io.taxonomy import with_categories, with_taxonomy
-
-        dataset = (
-            with_taxonomy(dataset, taxonomy, options.encoding)
-            if taxonomy
-            else with_categories(dataset, parents_of(stats.paths))
-        )
+        dataset = _with_categories(dataset, stats, request)
     return by_period(dataset, options.period) if options.period else dataset
 
 
-def _taxonomy_file(options: ReadOptions) -> Any:
-    """The file that `taxonomy` names, unless it names columns."""
+def _taxonomy_columns(options: ReadOptions) -> tuple[str, ...]:
+    """The columns that `taxonomy` names, unless it names a file."""
     given = options.taxonomy
-    only = given[0] if isinstance(given, list | tuple) and len(given) == 1 else given
-    return only if isinstance(only, os.PathLike) or (isinstance(only, str) and Path(only).is_file()) else None
+    if not given or isinstance(given, os.PathLike):
+        return ()
+    names = (given,) if isinstance(given, str) else tuple(given)
+    # Unlike pathlib, os.path takes an expression that is too long for a file's name.
+    return () if len(names) == 1 and os.path.isfile(os.path.expanduser(names[0])) else names  # noqa: PTH111, PTH113
+
+
+def _with_categories(dataset: Dataset, stats: LineStats, request: Request) -> Dataset:
+    given: Any = request.options.taxonomy
+    if request.taxonomy:
+        return with_categories(dataset, parents_of(stats.paths))
+    return with_taxonomy(dataset, given[0] if isinstance(given, list | tuple) else given, request.options.encoding)
 
 
 def _checked(parts: Sequence[LineStats], name: str) -> LineStats:
@@ -119,7 +121,9 @@ def _checked(parts: Sequence[LineStats], name: str) -> LineStats:
     for origin in (part.origin for part in parts):  # a sum of one file's sales and another's profits would mean nothing
         if _amount_columns(origin) != _amount_columns(first):
             both = " and ".join(f"{one.name} has {_amount_columns(one)}" for one in (first, origin))
-            raise InputError(f"{name}: the files differ in their amounts ({both}); give the columns the same names")
+            remedy = Message("give the columns the same names, or name the one to use with ", Option("utility"))
+            raise InputError(f"{name}: the files differ in their amounts ({both}); ", remedy)
+    columns = {**first.columns, **ChainMap(*(dict(part.origin.columns) for part in parts))}
     if len(stats.joins) > 1:
         raise InputError(f"{name}: only some of the files have a column of transactions; read them apart")
     if stats.unplaced:
@@ -128,7 +132,7 @@ def _checked(parts: Sequence[LineStats], name: str) -> LineStats:
     if len(codes := stats.seen.get("currency", pl.Series()).drop_nulls().unique().sort().to_list()) > 1:
         raise InputError(
             f"{name}: the amounts are in {listed(codes[:5])}, which have no sum; keep the currencies apart with ",
-            Option("by", stats.origin.columns["currency"]),
+            Option("by", columns["currency"]),
         )
     origin = stats.origin
     # Files without a single line are a mistake, where an empty frame or list may be meant.
@@ -136,8 +140,7 @@ def _checked(parts: Sequence[LineStats], name: str) -> LineStats:
         raise InputError(f"{name}: no line meets ", Option("where"))
     if not stats.runs and (origin.files or origin.skipped_lines):
         raise InputError(f"{name}: there are no transactions in it")
-    columns = {option: text for part in reversed(parts) for option, text in part.origin.columns.items()}
-    return replace(stats, origin=replace(origin, name=name, columns={**first.columns, **columns}))
+    return replace(stats, origin=replace(origin, name=name, columns=columns))
 
 
 def _amount_columns(origin: Origin) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeVar
 
 import numpy as np
@@ -11,6 +11,7 @@ import polars as pl
 from lucrum.core.amounts import TOO_LARGE
 from lucrum.core.arrays import Bools
 from lucrum.core.dataset import Origin, amount
+from lucrum.core.machine import free_memory
 from lucrum.core.numbering import Numbering
 from lucrum.core.partition import NO_DATE
 from lucrum.core.threads import all_cores, stream
@@ -18,10 +19,11 @@ from lucrum.errors import LimitError, Message, Option
 from lucrum.io import headers
 from lucrum.io.categories import category_paths
 from lucrum.io.sales.coded import Coded, join_ids
+from lucrum.io.sales.evidence import Sample
 from lucrum.io.sales.lines import Batch, Lines, LineStats, Runs, Unplaced, join_lines
 from lucrum.io.sales.runs import RunReader
 from lucrum.io.sales.scope import Scope
-from lucrum.io.tables.table import Chunk
+from lucrum.io.tables.table import Chunk, Table
 from lucrum.io.values.cells import read_ids
 from lucrum.io.values.expressions import Evaluator
 from lucrum.io.values.notation import Notation
@@ -30,8 +32,18 @@ from lucrum.io.values.numbers import Amounts
 Part = TypeVar("Part")
 
 _MOST_THREADS = 8  # each holds a few chunks, and one thread feeds them all
+_FEW_CHUNKS = 16  # so many take less memory than Polars itself
+_LEAST_FREE_BYTES = 2**27  # for the chunks that are being read
 _TABLE_VOTES = 2**40  # the label in a table of items outvotes any number of lines
 _LABELS = pl.Schema({"id": pl.String, "label": pl.String, "count": pl.Int64})
+
+
+def sampled(table: Table, columns: Sequence[str], whole: Table | None) -> tuple[Iterator[Chunk], Sample]:
+    """A table's chunks, and its first rows. Those come from `whole` if it is a later share, so that all pick alike."""
+    chunks = table.chunks(columns)
+    first = list(islice(chunks if whole is None else whole.chunks(columns), 1))
+    cells = first[0].cells if first else pl.DataFrame(schema=dict.fromkeys(table.columns, pl.String))
+    return chain(first, chunks) if whole is None else chunks, Sample(cells)
 
 
 class ChunkReader:
@@ -66,7 +78,10 @@ class ChunkReader:
         """
         evaluator = Evaluator(Notation(self.options.decimal, self.table.points_expected), tuple(ids))
         parts = [read(chunk, evaluator) for chunk in islice(chunks, 1)]
-        parts += stream(lambda chunk: read(chunk, evaluator.copy()), chunks, min(all_cores(), _MOST_THREADS))
+        for part in stream(lambda chunk: read(chunk, evaluator.copy()), chunks, min(all_cores(), _MOST_THREADS)):
+            parts.append(part)
+            if len(parts) > _FEW_CHUNKS and (free := free_memory()) is not None and free < _LEAST_FREE_BYTES:
+                raise MemoryError  # now, as Polars ends the process when it runs out
         columns = dict(origin.columns)
         for lookup in self.joiner.lookups.values():
             columns |= lookup.summary

@@ -57,6 +57,11 @@ def join_ids(columns: Iterable[pl.Series]) -> pl.Series:
     return pl.concat([column.cast(kind) for column in columns])
 
 
+def without_points(ids: pl.Series) -> pl.Series:
+    """pandas writes the id 7 as 7.0 in a column that has gaps."""
+    return plain_integers(ids.str.replace(r"^(\d+)\.0$", "${1}")) if ids.dtype == pl.String else ids
+
+
 def plain_integers(ids: pl.Series) -> pl.Series:
     """Ids as integers, if all are written as plain ones: 007 is not 7."""
     if ids.dtype != pl.String:

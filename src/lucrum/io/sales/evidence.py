@@ -100,9 +100,10 @@ class Sample:
 
     def is_product(self, total: str, quantity: str, price: str) -> bool:
         """Whether a total is the quantity times the price, on all lines but a minority with discounts."""
-        totals, quantities, prices = (rough_numbers(self.cells[column]) for column in (total, quantity, price))
+        totals, quantities, prices = (rough_numbers(self.cells[name]).to_numpy() for name in (total, quantity, price))
         products = quantities * prices
-        return bool(2 * nearly_equal(totals.to_numpy(), products.to_numpy()).sum() > (totals + products).count())
+        equal, known = nearly_equal(totals, products), ~np.isnan(totals + products)
+        return bool(2 * equal.sum() > known.sum() and (equal | (abs(totals) < abs(products)))[known].all())
 
     def grows_with_quantity(self, price: str, quantity: str, item: str) -> bool:
         """Whether an item's price more often rises in step with its quantity than stays the same."""

@@ -12,7 +12,7 @@ from lucrum.io import headers
 from lucrum.io.files.sources import find_files, is_file_source, kind_of, name_of
 from lucrum.io.files.urls import is_database_url
 from lucrum.io.options import ReadOptions
-from lucrum.io.sales.coded import Coded, plain_integers
+from lucrum.io.sales.coded import Coded, without_points
 from lucrum.io.sales.evidence import Sample
 from lucrum.io.sales.picker import Picker
 from lucrum.io.tables import open_table
@@ -42,6 +42,7 @@ class Lookup(NamedTuple):
 
     def rows_of(self, ids: pl.Series) -> pl.Series:
         """The row of each id; null if it has none."""
+        ids = without_points(ids)
         kind = pl.Int64 if ids.dtype.is_integer() and self.ids.dtype.is_integer() else pl.String
         return places_in(self.ids.cast(kind), ids.cast(kind))
 
@@ -77,7 +78,7 @@ class ItemTable:
         self, item: str | None, sold: pl.Series, used: Sequence[str], options: ReadOptions, typed: str | None
     ) -> Lookup:
         """The table for lines that call their items `item`, and that sell those in `sold` among others."""
-        key = self._key(item, sold)
+        key = self._key(item, without_points(sold).cast(pl.String))
         if (key, *used) not in self._lookups:
             self._lookups[key, *used] = self._by_key(key, used, options, typed)
         return self._lookups[key, *used]
@@ -95,7 +96,9 @@ class ItemTable:
         if sold.cast(pl.Float64, strict=False).has_nulls():
             tiers.append([column for column in self.columns if self.rows.cells[column].dtype == pl.String])
         held = {
-            column: int(sold.is_in(Coded.read(self.rows, column).values.cast(pl.String).implode()).sum())
+            column: int(
+                sold.is_in(without_points(Coded.read(self.rows, column).values).cast(pl.String).implode()).sum()
+            )
             for tier in tiers
             for column in tier
         }
@@ -105,18 +108,15 @@ class ItemTable:
             remedy = f"call the column of items {item.strip()!r}, as the lines do" if item else "add them"
             raise InputError(f"{source}: no column has the items that were sold, such as {sold.sort()[0]!r}; {remedy}")
         if most and len(best) > 1 and not self.rows.cells[best[0]].equals(self.rows.cells[best[1]]):
-            remedy = (
-                f"call the right one {item.strip()!r}, as the lines do"
-                if item
-                else Message("name it with ", Option("item"))
-            )
+            remedy = Message("name it with ", Option("item"))
+            remedy = Message(f"call the right one {item.strip()!r}, as the lines do") if item else remedy
             raise InputError(f"{source}: the items may be in any of {headers.listed(best)}; ", remedy)
         return best[0]
 
     def _by_key(self, key: str, used: Sequence[str], options: ReadOptions, typed: str | None) -> Lookup:
         source, ids = self.rows.source, read_ids(self.rows, key)
         rows = self.rows.keep(ids.is_not_null())
-        ids = check_ids(rows, key, ids.drop_nulls()).cast(pl.String)
+        ids = without_points(check_ids(rows, key, ids.drop_nulls()))
         picker = Picker(source, self.columns, Sample(rows.cells), [key, *filter(None, (options.price, options.cost))])
         margin = _margin(picker, options, typed) if self.option == "prices" and options.utility is None else {}
         named = headers.lookup(self.columns, options.label, source) if options.label else None
@@ -127,7 +127,7 @@ class ItemTable:
             _refuse_conflicts(rows, ids, [*(each.units for each in numbers.values()), *rows.cells.select(used)])
         return Lookup(
             source,
-            plain_integers(ids.gather(first)),
+            ids.gather(first),
             rows.cells[first, list(used)],
             read_ids(rows, label).cast(pl.String).gather(first) if label else None,
             [numbers[column].gather(first) for column in margin.values()],
@@ -137,11 +137,8 @@ class ItemTable:
 
 def read_item_tables(options: ReadOptions) -> list[ItemTable]:
     """The tables that `prices` and `products` give. One file that is given as both is read once."""
-    is_same = options.products is options.prices or (
-        isinstance(options.prices, str | Path)
-        and isinstance(options.products, str | Path)
-        and Path(options.prices) == Path(options.products)
-    )
+    paths = [Path(each) for each in (options.prices, options.products) if isinstance(each, str | Path)]
+    is_same = options.products is options.prices or len(set(paths)) < len(paths)
     tables = []
     for option in options.given(("prices",) if is_same else ("prices", "products")):
         table = _open(option, options)
@@ -153,9 +150,7 @@ def _margin(picker: Picker, options: ReadOptions, typed: str | None) -> dict[str
     """The price and cost columns. The only column that is left is the price, unless its header says otherwise."""
     price, cost = picker.margin(options, _PRICE)
     if price is None:
-        costs = picker.fitting(headers.COST) or picker.fitting(
-            [frozenset(filter(lambda name: name.endswith("cost"), map(headers.squeezed, picker.free())))]
-        )
+        costs = [name for name in picker.free() if "cost" in headers.squeezed(name)]
         if len(picker.free()) == 1 and not costs and not picker.fitting(headers.TABLE_LABEL):
             price = picker.free()[0]
         else:
@@ -245,4 +240,4 @@ def _refuse_conflicts(rows: Chunk, ids: pl.Series, values: list[pl.Series]) -> N
     conflicts = cells.select(pl.struct(pl.all()).is_first_distinct()).to_series() & ~ids.is_first_distinct()
     if conflicts.any():
         row = conflicts.arg_true()[0]
-        raise rows.error(row, f"item {ids[row]!r} is listed again with other values; keep one of its rows")
+        raise rows.error(row, f"item {str(ids[row])!r} is listed again with other values; keep one of its rows")

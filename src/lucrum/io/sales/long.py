@@ -1,7 +1,6 @@
 """Long tables: a row for each sales line, or for each list of items."""
 
 from dataclasses import replace
-from itertools import chain, islice
 
 import numpy as np
 import polars as pl
@@ -9,21 +8,21 @@ import polars as pl
 from lucrum.core.dataset import Note, Origin
 from lucrum.errors import InputError, Message, Option
 from lucrum.io import headers
-from lucrum.io.sales.chunks import ChunkReader
+from lucrum.io.sales.chunks import ChunkReader, sampled
 from lucrum.io.sales.coded import Coded, join_ids
 from lucrum.io.sales.evidence import Sample
-from lucrum.io.sales.lines import Lines, LineStats, Runs, join_lines
+from lucrum.io.sales.lines import Lines, LineStats, join_lines
+from lucrum.io.sales.lists import ROW, split_lists
 from lucrum.io.sales.picker import Picker
-from lucrum.io.sales.roles import candidates, pick_roles
+from lucrum.io.sales.roles import Roles, candidates, pick_roles
 from lucrum.io.sales.runs import optional_columns, run_starts
 from lucrum.io.sales.scope import Scope
 from lucrum.io.sales.strays import filled, find_strays, refuse_totals, require_cells, without_placeholders
 from lucrum.io.tables.table import Chunk, Table
-from lucrum.io.values.cells import as_text, check_ids
+from lucrum.io.values.cells import check_ids
 from lucrum.io.values.expressions import Evaluator, times_margin
 from lucrum.io.values.numbers import Amounts
 
-_ROW = "\0row"  # the column that tells which row a listed item came from
 _NAMED = Note("took the name for the item on ", "line", " with no id")
 
 
@@ -31,38 +30,31 @@ class LongReader(ChunkReader):
     """Knows what the columns of one long table mean, and reads its chunks."""
 
     def __init__(self, scope: Scope, whole: Table | None) -> None:
-        """`whole` is the table from its start, where this is a later share of it: all shares must pick alike."""
         super().__init__(scope, by_items=True)
         table, options = self.table, self.options
         self.utility = scope.statement(options.utility, "utility")
         mentioned = [*self.runs.columns, *(name for statement in scope.statements for name in statement.columns)]
         wanted = [*candidates(table.columns, options), *optional_columns(table.columns), *scope.own(mentioned)]
-        self.chunks = table.chunks(list(dict.fromkeys(wanted)))
-        first = list(islice(self.chunks if whole is None else whole.chunks(list(dict.fromkeys(wanted))), 1))
-        self.chunks = chain(first, self.chunks) if whole is None else self.chunks
-        sample = Sample(first[0].cells if first else pl.DataFrame(schema=dict.fromkeys(table.columns, pl.String)))
-        self._pick(sample)
-        roles = self.roles
+        self.chunks, sample = sampled(table, list(dict.fromkeys(wanted)), whole)
+        self.roles = roles = self._pick(sample)
         self.label = roles.label
-        self.numbers = (
-            self.utility.columns
-            if self.utility
-            else [name for name in (roles.utility, roles.quantity, roles.price, roles.cost) if name]
-        )
+        if roles.utility is not None and self.utility is None:
+            self.utility = scope.statement(roles.utility, "utility")
+        factors = [name for name in (roles.quantity, roles.price, roles.cost) if name]
+        self.numbers = self.utility.columns if self.utility else factors
         self.own_numbers = scope.own(self.numbers)
         table.check_amounts(self.own_numbers)
+        free = [column for column in table.columns if column not in (roles.item, roles.label)]
+        self.runs.pick(roles.transaction, bool(roles.transaction), free, sample)
         self.has_lists = options.item_separator is not None or sample.holds_lists(roles.item)
-        if self.has_lists and self.own_numbers:
-            problem = f"a line's {self.own_numbers[0].strip()!r} cannot be shared out among its items"
-            raise InputError(f"{table.source}: {problem}; count them with ", Option("utility", "1"))
-        sold = (
-            Coded.read(self._split(Chunk(table.source, sample.cells, str)), roles.item).values
-            if scope.request.item_tables
-            else pl.Series()
-        )
+        if self.has_lists:
+            self._check_lists()
+        sold = pl.Series(dtype=pl.String)
+        if scope.request.item_tables:
+            sold = Coded.read(self._split(Chunk(table.source, sample.cells, str)), roles.item).values
         self.bind(roles.item, sold.drop_nulls().cast(pl.String), self.numbers)
 
-    def _pick(self, sample: Sample) -> None:
+    def _pick(self, sample: Sample) -> Roles:
         table, options = self.table, self.options
         named = [*options.keys, options.item, options.utility, options.quantity, options.price, options.cost]
         # A price or a cost that an option names may be a column of `products`.
@@ -71,20 +63,26 @@ class LongReader(ChunkReader):
         ]
         columns = [*table.columns, *(name for name in theirs if name and name not in table.columns)]
         picker = Picker(table.source, columns, sample, [name for name in named if isinstance(name, str)])
-        self.roles = roles = pick_roles(picker, options, self.scope.request.typed)
-        if roles.utility is not None and self.utility is None and roles.utility not in table.columns:
-            self.utility = self.scope.statement(roles.utility, "utility")
-        free = [column for column in table.columns if column not in (roles.item, roles.label)]
-        self.runs.pick(roles.transaction, bool(roles.transaction), free, sample)
-        # Where the user named the amounts, they may have been converted.
-        is_picked = not options.given(("utility", "price", "prices")) and options.by is None and self.utility is None
-        self.currency = next(iter(headers.candidates(free, headers.CURRENCY)), None) if is_picked else None
+        roles = pick_roles(picker, options, self.scope.request.typed)
+        self.lacks_ids = bool(headers.candidates(picker.misfits, headers.PRODUCT_ID)) and roles.label is None
+        return roles
+
+    def _check_lists(self) -> None:
+        source, by = self.table.source, self.runs.by
+        if self.own_numbers:
+            problem = f"a line's {self.own_numbers[0].strip()!r} cannot be shared out among its items"
+            raise InputError(f"{source}: {problem}; count them with ", Option("utility", "1"))
+        if (
+            by
+            and not self.roles.transaction
+            and (self.roles.item in by.columns or self.scope.own(by.columns) != by.columns)
+        ):
+            raise InputError(f"{source}: to split lists of items with ", Option("by"), ", give ", Option("transaction"))
 
     def read(self, origin: Origin) -> Lines:
         """The lines of the table."""
         roles = {**vars(self.roles), "transaction": ", ".join(key.strip() for key in self.roles.transaction)}
         roles["utility"] = self.utility.text if self.utility else roles["utility"]
-        roles["currency"] = self.currency
         origin = replace(origin, columns={option: column.strip() for option, column in roles.items() if column})
         if self.prices and (hidden := headers.lookup(self.table.columns, self.prices.summary["price"], origin.name)):
             origin = origin.noting(Note(f"prices are those of {self.prices.source}, not the lines' {hidden.strip()}"))
@@ -96,9 +94,9 @@ class LongReader(ChunkReader):
         ids = Coded.read(chunk, roles.item)
         if not self.table.verbatim:
             chunk, ids = without_placeholders(chunk, ids, roles)
-        starts = run_starts(chunk.cells[list(roles.transaction or [_ROW])])
+        starts = run_starts(chunk.cells[list(roles.transaction or [ROW])])
         if (strays := find_strays(chunk, ids, starts, roles, self.own_numbers, self.table.verbatim)).any():
-            skipped = filled(chunk.keep(pl.Series(strays)), [name for name in chunk.cells.columns if name != _ROW])
+            skipped = filled(chunk.keep(pl.Series(strays)), [name for name in chunk.cells.columns if name != ROW])
             parts = [Lines([], LineStats(Origin(skipped_lines=int(skipped.sum()))))]
             chunk, ids = chunk.keep(pl.Series(~strays)), ids.at(~strays)
         wanted, left_out = self.filter(chunk, ids, evaluator)
@@ -110,14 +108,7 @@ class LongReader(ChunkReader):
 
     def _split(self, chunk: Chunk) -> Chunk:
         """A row for each item, where a cell holds several."""
-        if not self.has_lists:
-            return chunk
-        lists, separator = chunk.cells[self.roles.item], self.options.item_separator
-        if separator is not None and not lists.dtype.is_nested():
-            lists = _split_text(as_text(chunk, self.roles.item), separator)
-        rows = chunk.cells.with_columns(lists).with_row_index(_ROW)
-        cells = rows.explode(self.roles.item, empty_as_null=True) if lists.dtype.is_nested() else rows
-        return Chunk(chunk.source, cells, lambda row: chunk.place(cells[_ROW][row]))
+        return split_lists(chunk, self.roles.item, self.options.item_separator) if self.has_lists else chunk
 
     def _sales(self, chunk: Chunk, ids: Coded, evaluator: Evaluator) -> list[Lines]:
         """The lines of a chunk in which each row is a sale."""
@@ -130,18 +121,19 @@ class LongReader(ChunkReader):
             codes[no_id.to_numpy()] = names.codes.astype(np.int64) + len(items.values)
             items = Coded(join_ids([items.values, names.values]), codes).at(np.arange(len(codes)))
             origin, seen["name"] = origin.noting(_NAMED, len(names.codes)), names.values.cast(pl.String)
-        if items.values.has_nulls() and not (
-            self.level and all(map(self.scope.is_own, self.level.columns)) and not self.prices
-        ):
+        needs_item = not self.level or self.prices or self.scope.own(self.level.columns) != self.level.columns
+        if items.values.has_nulls() and needs_item:
             return [self._without_items(chunk, items, evaluator)]
         if not self.table.verbatim:
             refuse_totals(chunk, items, seen.get("name"))
-        if self.currency:
-            seen["currency"] = Coded.read(chunk, self.currency).values.cast(pl.String).str.to_uppercase()
-        lines = self.batch(
-            chunk, items, self._amounts(chunk, items, evaluator), self._runs(chunk, items, evaluator), evaluator
-        )
-        return [lines, Lines([], LineStats(origin, seen=seen))]
+        if self.lacks_ids:  # another file may have them
+            seen["name"] = items.values.cast(pl.String)
+        if roles.currency:
+            seen["currency"] = Coded.read(chunk, roles.currency).values.cast(pl.String).str.to_uppercase()
+        amounts = self._amounts(chunk, items, evaluator)
+        cells = self.joiner.of_lines(self.runs.columns, chunk, items)
+        runs = self.runs.find(cells, evaluator, [] if roles.transaction else [ROW])
+        return [self.batch(chunk, items, amounts, runs, evaluator), Lines([], LineStats(origin, seen=seen))]
 
     def _without_items(self, chunk: Chunk, items: Coded, evaluator: Evaluator) -> Lines:
         lacking = items.marked(items.values.is_null())
@@ -150,21 +142,6 @@ class LongReader(ChunkReader):
         named = [f"{headers.in_sql(column)} IS NOT NULL" for column in (self.roles.item, self.roles.label) if column]
         condition = f"({' OR '.join(named)})" if len(named) > 1 else named[0]
         return self.unplaced(chunk, amounts, f"there is no item in column {self.roles.item.strip()!r}", condition)
-
-    def _runs(self, chunk: Chunk, items: Coded, evaluator: Evaluator) -> Runs:
-        chunk = self.joiner.of_lines(self.runs.columns, chunk, items)
-        if self.roles.transaction:
-            return self.runs.find(chunk, evaluator)
-        if self.runs.by and not all(
-            self.scope.is_own(name) and name != self.roles.item for name in self.runs.by.columns
-        ):
-            raise InputError(
-                f"{chunk.source}: to split lists of items with ", Option("by"), ", give ", Option("transaction")
-            )
-        starts = run_starts(chunk.cells[[_ROW]])
-        return self.runs.read(
-            chunk.keep(pl.Series(starts)), np.diff(np.flatnonzero(starts), append=len(starts)), evaluator
-        )
 
     def _amounts(self, chunk: Chunk, items: Coded, evaluator: Evaluator) -> Amounts:
         chunk = self.joiner.of_lines(self.numbers, chunk, items)
@@ -182,16 +159,3 @@ class LongReader(ChunkReader):
         if self.prices:
             return self.prices.value(first, items, chunk)
         return times_margin(first, *margin) if margin else first
-
-
-def _split_text(cells: pl.Series, separator: str) -> pl.Series:
-    """Lists of the items in cells. One that was saved from Python or JSON loses its brackets and quotes."""
-    cell, item = pl.first().str.strip_chars(), pl.element().str.strip_chars()
-    is_bracketed = cell.str.contains(r"(?s)^(?:\[.*\]|\{.*\})$")
-    unquoted = item.str.replace(r"""(?s)^'(.*)'$|^"(.*)"$""", "${1}${2}")
-    lists = (
-        pl.when(is_bracketed)
-        .then(cell.str.slice(1).str.head(-1).str.split(separator).list.eval(unquoted))
-        .otherwise(cell.str.split(separator))
-    )
-    return cells.to_frame().select(lists.list.filter(item != "").alias(cells.name)).to_series()

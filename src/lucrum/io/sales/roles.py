@@ -28,6 +28,7 @@ class Roles:
     quantity: str | None = None
     price: str | None = None
     cost: str | None = None
+    currency: str | None = None  # a column that must have one value
 
 
 def candidates(columns: Sequence[str], options: ReadOptions) -> list[str]:
@@ -78,7 +79,10 @@ def pick_roles(picker: Picker, options: ReadOptions, typed: str | None) -> Roles
         amounts = _amount(picker, options, item)
     picker.finish(options, typed)
     assert item is not None
-    return Roles(tuple(keys), item, None if has_lists else label, **amounts)
+    # Amounts that an option names may have been converted, and groups may keep the currencies apart.
+    is_picked = not has_lists and not options.given(("utility", "price", "prices", "by"))
+    currency = next(iter(picker.fitting(headers.CURRENCY)), None) if is_picked else None
+    return Roles(tuple(keys), item, None if has_lists else label, currency=currency, **amounts)
 
 
 def _widest_grouping(sample: Sample, columns: list[str]) -> list[str]:
@@ -163,33 +167,30 @@ def _amount(picker: Picker, options: ReadOptions, item: str | None) -> dict[str,
         if totals and not _is_contested(picker, totals):
             return {"utility": picker.pick("utility", None, (*headers.UTILITY, *headers.OTHER_TOTAL))}
         if totals:
-            picker.leave_open(
-                "utility", [*({"utility": name} for name in totals), {"quantity": quantities[0], "price": prices[0]}]
-            )
+            product = {"quantity": quantities[0], "price": prices[0]}
+            picker.leave_open("utility", [*({"utility": name} for name in totals), product])
             return {}
         if not (quantities and prices):
             return _lack_amount(picker, options, quantities, prices)
+    return _product(picker, options, item)
+
+
+def _product(picker: Picker, options: ReadOptions, item: str | None) -> dict[str, Any]:
+    """The columns of quantity, price and cost."""
     quantity = picker.pick("quantity", options.quantity, headers.QUANTITY)
     price, cost = picker.margin(options, headers.PRICE)
     if quantity is None or price is None:
         for option in [option for option, column in (("quantity", quantity), ("price", price)) if column is None]:
             picker.lack(option, picker.free_numbers())
-        picker.hints.append(
-            _about_prices(options)
-            if quantity
-            else Message("or give a line's whole amount as ", Option("utility"), " alone")
-        )
-    elif (
-        options.price is None
-        and item
-        and headers.squeezed(price) not in headers.UNIT_PRICE
-        and quantity in picker.sample.cells
-        and picker.sample.grows_with_quantity(price, quantity, item)
-    ):
+        whole = Message("or give a line's whole amount as ", Option("utility"), " alone")
+        picker.hints.append(_about_prices(options) if quantity else whole)
+        return {}
+    is_sure = options.price is not None or headers.squeezed(price) in headers.UNIT_PRICE
+    if item and not is_sure and picker.sample.grows_with_quantity(price, quantity, item):
         readings = [{"utility": price}, {"quantity": quantity, "price": price}]
         why = f"{price.strip()!r} rises with {quantity.strip()!r}, so it may be the line's total already"
-        picker.leave_open("utility", readings, (" if it is", " if it is the price of one"), why)
-        picker.settings["quantity"] = None
+        picker.leave_open("utility", readings, (" if it is,", " if it is the price of one"), why)
+        picker.settings |= {"quantity": None, "cost": None}
     return {"quantity": quantity, "price": price, "cost": cost}
 
 

@@ -11,7 +11,7 @@ from lucrum.core.arrays import Bools, Ints
 from lucrum.core.partition import NO_DATE
 from lucrum.errors import InputError, Message, Option
 from lucrum.io import headers
-from lucrum.io.sales.coded import Coded, plain_integers
+from lucrum.io.sales.coded import Coded, plain_integers, without_points
 from lucrum.io.sales.evidence import Sample
 from lucrum.io.sales.lines import Runs
 from lucrum.io.sales.scope import Scope
@@ -47,9 +47,8 @@ class RunReader:
         self.scope, options = scope, scope.request.options
         self.by = scope.statement(options.by, "by", by_items)
         self.date = scope.statement(options.date, "date", of_items=False)
-        self.customer = options.customer and headers.require(
-            scope.table.columns, options.customer, "customer", scope.table.source
-        )
+        table, name = scope.table, options.customer
+        self.customer = None if name is None else headers.require(table.columns, name, "customer", table.source)
         self.keys: Sequence[str] = ()
         self.joins = False
         self.optional: set[str] = set()
@@ -80,9 +79,9 @@ class RunReader:
         options = {"customer": self.customer, "date": self.date and self.date.text, "by": self.by and self.by.text}
         return {option: text.strip() for option, text in options.items() if text}
 
-    def find(self, chunk: Chunk, evaluator: Evaluator) -> Runs:
-        """The runs of a chunk with a row for each line. Only the first line of each is read."""
-        chunk = replace(chunk, cells=chunk.cells.select(pl.selectors.by_name(self.columns)))
+    def find(self, chunk: Chunk, evaluator: Evaluator, more: Sequence[str]) -> Runs:
+        """The runs of a chunk with a row for each line, of which only the first is read. `more` columns end one too."""
+        chunk = replace(chunk, cells=chunk.cells.select(pl.selectors.by_name(*self.columns, *more)))
         starts = run_starts(chunk.cells)
         return self.read(chunk.keep(pl.Series(starts)), np.diff(np.flatnonzero(starts), append=len(starts)), evaluator)
 
@@ -126,9 +125,7 @@ class RunReader:
 
 
 def _customers(chunk: Chunk, column: str) -> Coded:
-    """A column of numbers with gaps comes from pandas as 17850.0."""
     ids, codes = Coded.read(chunk, column)
     if ids.dtype == pl.String:
         ids = check_ids(chunk, column, ids.set(says(ids, f"{NO_VALUE}|na|none|-"), None))
-        ids = plain_integers(ids.str.replace(r"^(\d+)\.0$", "${1}"))
-    return Coded(ids, codes)
+    return Coded(without_points(ids), codes)

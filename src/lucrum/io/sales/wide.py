@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice, takewhile
+from itertools import takewhile
 
 import numpy as np
 import polars as pl
@@ -11,9 +11,8 @@ from lucrum.core.arrays import Ints
 from lucrum.core.dataset import Origin
 from lucrum.errors import InputError, Message, Option
 from lucrum.io import headers
-from lucrum.io.sales.chunks import ChunkReader
+from lucrum.io.sales.chunks import ChunkReader, sampled
 from lucrum.io.sales.coded import Coded
-from lucrum.io.sales.evidence import Sample
 from lucrum.io.sales.lines import Lines, LineStats, join_lines
 from lucrum.io.sales.picker import ID_ENDING
 from lucrum.io.sales.runs import optional_columns
@@ -39,13 +38,9 @@ class WideReader(ChunkReader):
     """Knows which columns of one table are items, and reads the cells that are neither zero nor empty."""
 
     def __init__(self, scope: Scope, whole: Table | None) -> None:
-        """`whole` is the table from its start, where this is a later share of it: all shares must pick alike."""
         super().__init__(scope, by_items=False)
         table, options = self.table, self.options
-        self.chunks = table.chunks(table.columns)
-        first = list(islice(self.chunks if whole is None else whole.chunks(table.columns), 1))
-        self.chunks = chain(first, self.chunks) if whole is None else self.chunks
-        sample = Sample(first[0].cells if first else pl.DataFrame(schema=dict.fromkeys(table.columns, pl.String)))
+        self.chunks, sample = sampled(table, table.columns, whole)
         keys = [headers.require(table.columns, key, "transaction", table.source) for key in options.keys]
         self.names = list(dict.fromkeys([*keys, *_id_columns(table)]))
         dates = [name for name in optional_columns(table.columns) if sample.holds_dates(name)]
