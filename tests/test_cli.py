@@ -61,6 +61,62 @@ def test_help_fits_two_screens_and_loads_no_heavy_library():
     assert not any(name in done.stderr for name in (b"numba", b"polars", b"numpy"))
 
 
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [
+        ("basket.txt --min-utility 130 --exclude 1 -o out.txt", {"polars", "difflib", "pandas"}),
+        ("basket.txt --top 9 --min-bond 0.5 --format spmf", {"polars"}),
+        ("sales.csv --utility Price*Quantity", {"sqlglot", "pandas", "pyarrow"}),
+    ],
+)
+def test_a_small_job_loads_only_what_it_needs(arguments, unwanted):
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "mine", *arguments.split()]
+    report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    assert "numpy" in loaded
+    assert not loaded & {"numba", "rich", "jinja2", *unwanted}
+
+
+def test_a_warning_is_one_plain_line(command):
+    status, _, (warning, *_) = command("mine", "sales.csv", "--exclude", "Tepot")
+    assert status == 0
+    assert warning.startswith(
+        "lucrum: warning: --exclude names 'Tepot', which is no item of the data; did you mean 'Teapot'"
+    )
+
+
+def test_a_misplaced_url_keeps_its_password(command):
+    for arguments in (["mine", "sales.csv"], []):
+        (line,) = command(*arguments, "postgresql://me:secret@localhost/shop")[2]
+        assert ("localhost/shop" in line, "secret" in line) == (True, False)
+
+
+def test_groups_are_counted_in_any_format(command):
+    status, out, _ = command("mine", "sales.csv", "--period", "year", "--length", "1", "--count", "--format", "jsonl")
+    assert (status, json.loads(out)["count"]) == (0, 17)
+
+
+@pytest.mark.parametrize(
+    ("format", "shown"),
+    [("table", "affinity"), ("csv", '"[27, 10]"'), ("jsonl", '"add_on":10,'), ("spmf", "#PARTS: 27 10 ")],
+)
+def test_explain_puts_the_measures_into_any_format(command, format, shown):
+    assert shown in command("mine", "bakery.txt", "--top", "1", "--explain", "--format", format)[1]
+
+
+@pytest.mark.parametrize(
+    ("option", "line"),
+    [
+        ("--min-bond=0.1", "1 2 #UTIL: 15 #BOND: 0.6666666666666666"),
+        ("--min-all-confidence=10%", "1 2 #UTIL: 15 #ALLCONF: 0.6666666666666666"),
+        ("--average", "1 2 #AUTIL: 7.5"),
+    ],
+)
+def test_measures_are_tagged_as_by_spmf(command, folder, option, line):
+    (folder / "few.txt").write_text("1 2:6:2 4\n1 2:9:4 5\n2:1:1\n")
+    assert command("mine", "few.txt", "--length", "2", option, "--format", "spmf")[1] == f"{line}\n"
+
+
 def test_with_no_threshold_the_top_20_are_shown(command):
     status, out, summary = command("mine", "sales.csv")
     assert (status, out.count("\n")) == (0, 21)

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -116,7 +115,7 @@ class Job:
         def report_group(share: float, found: int) -> None:
             with reporting:
                 if ended.is_set():  # after Ctrl-C or another group's failure
-                    raise CancelledError
+                    raise KeyboardInterrupt
                 report((done + share) / group_count, rows + found)
 
         def run(group: Dataset) -> FlatTable:

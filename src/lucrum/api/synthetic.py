@@ -10,14 +10,14 @@ from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
+from lucrum.api.checks import suggests_options
 from lucrum.api.transactions import Transactions
 from lucrum.core.arrays import Codes, Floats, Int32s, Int64s, Rows, Uint64s, code_type, offsets_of
 from lucrum.core.catalog import Catalog
 from lucrum.core.dataset import Dataset, Origin
 from lucrum.core.threads import all_cores, stream
-from lucrum.errors import LimitError, QueryError
+from lucrum.errors import LimitError, Option, QueryError
 from lucrum.io.joining import concatenate
 from lucrum.jit.decorators import inlined, kernel
 
@@ -43,20 +43,39 @@ class _Patterns(NamedTuple):
     corruptions: Floats
 
 
+@suggests_options
 def generate(
     *, transactions: int = 100_000, length: int = 10, pattern_length: int = 4, items: int = 1000, seed: int = 0
 ) -> Transactions:
-    """Make transactions of about `length` items out of ids 1 to `items`, with patterns of about `pattern_length`.
+    """Make synthetic transactions by the IBM Quest method. The defaults are the classic T10.I4.D100K.
 
-    The defaults are the classic T10.I4.D100K. The same options give the same data.
+    Args:
+        transactions: How many to make.
+        length: Their average number of items.
+        pattern_length: The average length of the patterns that they are made of.
+        items: How many different items there are. Their ids run from 1.
+        seed: The same options with the same seed give the same data.
+
+    Returns:
+        `Transactions`, as `read` would give.
+
+    Raises:
+        QueryError: An option is out of range.
+        LimitError: The data would be too large to hold in memory.
+
+    Examples:
+        >>> import lucrum
+        >>> len(lucrum.generate(transactions=500, items=50))
+        500
     """
     chunks = generate_chunks(
         transactions=transactions, length=length, pattern_length=pattern_length, items=items, seed=seed
     )
     if transactions * max(length, pattern_length) > MAX_IN_MEMORY:
         raise LimitError(
-            f"over {MAX_IN_MEMORY:,} items in all are too many to hold; "
-            "lower `transactions`, or write them to a file with the command lucrum generate"
+            f"over {MAX_IN_MEMORY:,} items in all are too many to hold; lower ",
+            Option("transactions"),
+            ", or write them to a file with the command lucrum generate",
         )
     return Transactions(_without_unused_items(concatenate(chunks, transactions)))
 
@@ -72,10 +91,10 @@ def generate_chunks(
     _check("seed", seed, 0, 2**64 - 1)
     for option, value in (("length", length), ("pattern_length", pattern_length)):
         if value > items:
-            raise QueryError(f"`{option}` is {value}, but there are only {items} `items`; lower one or raise the other")
+            raise QueryError(Option(option), f" is {value}, but ", Option("items"), f" is only {items}; change one")
 
     patterns = _draw_patterns(np.random.default_rng([seed, 0]), pattern_length, items)
-    catalog = Catalog(pl.int_range(1, items + 1, eager=True))
+    catalog = Catalog(np.arange(1, items + 1))
     origin = Origin(f"T{length}.I{pattern_length}.D{transactions}")
     step = _CHUNK_ITEMS // (length + pattern_length)
 
@@ -89,7 +108,7 @@ def generate_chunks(
 
 def _check(option: str, value: object, least: int, most: int) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise QueryError(f"`{option}` must be a whole number from {least} to {most:,}, not {value!r}")
+        raise QueryError(Option(option), f" must be a whole number from {least} to {most:,}, not {value!r}")
 
 
 def _draw_patterns(random: np.random.Generator, mean_size: int, item_count: int) -> _Patterns:
@@ -173,4 +192,4 @@ def _without_unused_items(dataset: Dataset) -> Dataset:
         return dataset
     codes = (used.cumsum() - 1).astype(code_type(int(used.sum())))
     rows = dataset.rows._replace(items=codes[dataset.rows.items])
-    return replace(dataset, rows=rows, catalog=Catalog(dataset.catalog.ids.filter(used)))
+    return replace(dataset, rows=rows, catalog=Catalog(np.flatnonzero(used) + 1))

@@ -1,18 +1,12 @@
 """Lines for standard error, with options respelled from Python's way to the command's."""
 
-import ast
-import re
 import shlex
 import sys
 from contextlib import suppress
 from contextvars import ContextVar
 
-from lucrum.cli.options import OUTPUT, READING, RUNNING
 from lucrum.core.text import printable
 from lucrum.errors import Message, Option, Part, ReadCall, Verb
-
-OPTION_NAMES = {flag.name for flags in (*READING.values(), OUTPUT, RUNNING) for flag in flags} | {"top", "max_length"}
-
 
 running: ContextVar[str] = ContextVar("running", default="mine")
 """The name of the command, for advice that is a whole command to try."""
@@ -45,26 +39,7 @@ def respell(part: Part) -> str:
             return " ".join(["lucrum", running.get(), shlex.quote(source or "-"), *map(respell, options)])
         case Verb(name):
             return f"lucrum {name}"
-    return re.sub(r"`([a-z_]+(?:=[^`]+)?)`", lambda match: _as_options(match[1]) or match[0], part)
-
-
-def _as_options(spelling: str) -> str | None:
-    try:
-        settings = _settings(spelling)
-    except (SyntaxError, ValueError):  # a placeholder, such as top=N
-        name, _, placeholder = spelling.partition("=")
-        return f"{_as_option(name, True)} {placeholder}" if name in OPTION_NAMES else None
-    if not settings.keys() <= OPTION_NAMES:
-        return None
-    return " ".join(_as_option(name, value) for name, value in settings.items())
-
-
-def _settings(spelling: str) -> dict[str, object]:
-    if "=" not in spelling:
-        return {spelling: True}
-    call = ast.parse(f"f({spelling})", mode="eval").body
-    keywords = call.keywords if isinstance(call, ast.Call) else []
-    return {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in keywords}
+    return part
 
 
 def _as_option(name: str, value: object) -> str:
