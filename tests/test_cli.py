@@ -158,7 +158,7 @@ def test_names_may_hold_commas_and_spaces(command, names, ids):
         ("mine missing.csv --format xml", "there is no format 'xml'"),
         ("mine missing.csv --min-utility 1 --min-share 1%", "--min-utility and --min-share"),
         ("mine sales.csv -o sales.csv", "is an input"),
-        ("mine s*.csv -o sales.csv", "is an input"),
+        ("mine sa*.csv -o sales.csv", "is an input"),
         ("mine sales.csv --top many", "needs a whole number"),
         ("mine sales.csv --min-utilty 3", "did you mean --min-utility?"),
         ("mine sales.csv bakery.txt", "put a glob"),

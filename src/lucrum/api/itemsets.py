@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from lucrum.api.checks import positive
 from lucrum.api.result import Result
 from lucrum.core.dataset import amount
+from lucrum.core.flat_table import with_measured
 
 if TYPE_CHECKING:
     import polars as pl
@@ -47,10 +48,31 @@ class Itemsets(Result[Itemset]):
         return str(self.answer.algorithm)
 
     def explain(self, top: int | None = None) -> "pl.DataFrame":
-        """The columns of `to_polars` for all itemsets or the first `top`, and three more."""
-        from lucrum.measures.explain import explain
+        """Measure the itemsets on their own data, as `score` does.
 
-        return explain(self[: positive("top", top)].answer.found, self.answer.dataset)
+        Args:
+            top: Measure only the first N rows.
+
+        Returns:
+            The columns of `to_polars`, then `parts`, `lift`, `log10_lift` and the other measures of `Bundles`. `lift`
+            is the support over what it would be if the items were independent. It is infinite past 1e308, where
+            `log10_lift` still holds.
+
+        Raises:
+            QueryError: `top` is below 1.
+
+        Examples:
+            >>> import lucrum
+            >>> lucrum.mine("examples/bakery.txt", top=1).explain()["parts"].to_list()
+            [[27, 10]]
+        """
+        from lucrum.io.writers.columns import to_frame
+        from lucrum.measures.explain import measure_columns
+
+        table = self.answer.table.head(positive("top", top) or len(self))
+        return to_frame(
+            with_measured(table, self.answer.dataset, lambda own, data: measure_columns(own.itemsets(), data))
+        )
 
 
 class Count(NamedTuple):

@@ -42,6 +42,8 @@ def _count(data: "LazyData", query: dict[str, Any]) -> tuple["lucrum.Counts | No
 
 
 def _run(**options: Any) -> None:
+    if "count" in options and "explain" in options:
+        raise QueryError(Option("count"), " keeps no itemsets to ", Option("explain"), "; leave one of them out")
     is_written = options.get("output", "-") != "-" or "format" in options
     if "count" in options and is_written and not {"by", "period"} & options.keys():
         raise QueryError(
@@ -65,6 +67,9 @@ _VERB = verb_command(
         shared.EXCLUDE,
         Flag("closed", "", "no superset has the same support"),
         Flag("maximal", "", "no superset meets the query"),
+        Flag("min_bond", "SHARE", "in this share of the transactions with any of its items"),
+        Flag("min_all_confidence", "SHARE", "in this share of those with its commonest item"),
+        Flag("average", "", "the threshold and the order are about utility per item"),
     ),
     (
         "lucrum mine sales.csv --length 3 --top 20 --exclude POSTAGE",
@@ -73,7 +78,10 @@ _VERB = verb_command(
         "lucrum mine data.txt --min-utility 1989000 --count",
     ),
     call=_mine,
-    output=[Flag("count", "", "print only how many itemsets there are")],
+    output=(
+        Flag("explain", "", "add each item's part, the affinity and other measures"),
+        Flag("count", "", "print only how many itemsets there are"),
+    ),
     running=(
         Flag("algorithm", "NAME", "auto, huikm, inter-transaction or hybrid"),
         Flag("partition_size", "N", "rows in each partition of inter-transaction"),
