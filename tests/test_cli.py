@@ -244,8 +244,7 @@ def test_a_terminal_gets_wrapped_lines_and_a_count_of_the_rest():
                 output += chunk
     _, first, second, *rest = output.decode().splitlines()
     assert max(map(len, [first, second, *rest])) <= 70
-    assert first.endswith(" +")
-    assert second.startswith(" " * 30)
+    assert second.startswith(" " * first.index("1 + 2") + "+ ")
     assert rest[-1].startswith("... and 65,435 more itemsets")
 
 

@@ -3,6 +3,7 @@ import gzip
 import json
 import os
 import random
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 from named_results import AWKWARD, all_subsets, labelled, singles
 
 import lucrum
+from lucrum.display.terminal import table_text
 from lucrum.io.files.replacing import replacing
 from lucrum.io.writers import columns
 from lucrum.io.writers.formats import FORMATS
@@ -47,6 +49,18 @@ def test_table_shows_control_characters_as_escapes(tmp_path):
     shown = [line[lines[0].index("items") :] for line in lines[1:]]
     changed = {"two\nlines": r"two\nlines", "\x1b[31mred\x9b0m": r"\x1b[31mred\x9b0m", "a + b": '"a + b"'}
     assert shown == [changed.get(name, name) for name in AWKWARD]
+
+
+def test_names_that_come_first_are_padded_and_wrapped():
+    rows = [{"A very long name of a teapot for six": 1234.567, "Cup": 1}, {"緑茶": 5}]
+    answer = replace(lucrum.mine(rows, closed=True).answer, headings={"items": "Bundle", "utility": "Worth"})
+    assert "".join(table_text(answer, 9, width=30)).splitlines() == [
+        "Bundle                   Worth",
+        "A very long name of   1,235.57",
+        "  a teapot for six",
+        "+ Cup",
+        "緑茶                      5.00",
+    ]
 
 
 def test_csv_keeps_names_as_text(tmp_path):

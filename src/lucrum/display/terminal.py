@@ -2,7 +2,9 @@
 
 import math
 import os
+import textwrap
 from collections.abc import Iterator, Mapping
+from itertools import zip_longest
 from typing import BinaryIO
 
 import numpy as np
@@ -60,7 +62,7 @@ def _headings(answer: Answer) -> Mapping[str, str]:
     shown = [name for name in empty.columns if empty[name].kind != "label" and name != "log10_lift"]
     default = {name: name for name in sorted(shown, key=lambda name: empty[name].kind == "id")}
     chosen = {name: title for name, title in (answer.headings or default).items() if name in empty}
-    return {"group": "group", **chosen} if "group" in empty else chosen
+    return {"group": "Group" if answer.headings else "group", **chosen} if "group" in empty else chosen
 
 
 class _Layout:
@@ -114,7 +116,7 @@ class _Layout:
             texts = self._names[column.kind].gather(column.values)
         else:
             texts = _numbers(column, chunk.decimals, self._places[name])
-        return join_lists(texts, column.offsets, names.PLUS[:-1] + space, names.THEN[:-1] + space)
+        return join_lists(texts, column.offsets, space + names.PLUS[1:], space + names.THEN[1:])
 
     def _measure(self, name: str) -> int:
         def widest(chunk: FlatTable) -> int:
@@ -137,18 +139,21 @@ class _Layout:
         return cell.str.pad_end((self._widths[name] + cell.str.len_chars() - _width(cell)).clip(0))
 
     def _wrapped(self, cells: pl.DataFrame) -> pl.DataFrame:
-        """A row for each line. A cell breaks between items if it can, or else between words, or else anywhere."""
+        """A row for each line."""
+        widths = [self._widths[name] for name in cells.columns]
+        lines = [line for row in cells.rows() for line in zip_longest(*map(_wrap, row, widths), fillvalue="")]
+        return pl.DataFrame(lines, cells.schema, orient="row")
 
-        def lines(name: str) -> pl.Expr:
-            if name not in self._texts:
-                return pl.concat_list(name)
-            some = f".{{1,{self._widths[name]}}}"
-            pieces = pl.col(name).str.extract_all(f"{some}({_BREAK}|$)|{some} |{some}")
-            return pieces.list.eval(pl.element().str.replace_all(_BREAK, " ").str.strip_chars_end(" "))
 
-        cells = cells.select(map(lines, self._headings))
-        numbered = cells.with_columns(pl.int_ranges(pl.max_horizontal(pl.all().list.len(), 1)).alias("#")).explode("#")
-        return numbered.select(pl.exclude("#").list.get("#", null_on_oob=True).fill_null(""))
+def _wrap(cell: str, width: int) -> list[str]:
+    """Break before an item's plus or arrow. Only an item that is too long for a line is broken, and then indented."""
+    lines: list[str] = []
+    for item in cell.split(_BREAK):
+        if lines and len(lines[-1]) + len(item) < width and not lines[-1].startswith(GAP):
+            lines[-1] += f" {item}"
+        else:
+            lines += [item] if len(item) <= width else textwrap.wrap(item, width, subsequent_indent=GAP)
+    return lines
 
 
 def _width(text: pl.Expr) -> pl.Expr:
