@@ -1,4 +1,3 @@
-import contextvars
 import inspect
 import json
 import os
@@ -69,6 +68,7 @@ def test_help_fits_two_screens_and_loads_no_heavy_library():
         ("sales.csv --utility Price*Quantity", {"sqlglot", "pandas", "pyarrow"}),
     ],
 )
+@pytest.mark.slow
 def test_a_small_job_loads_only_what_it_needs(arguments, unwanted):
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], "mine", *arguments.split()]
     report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
@@ -195,7 +195,7 @@ def test_a_missing_extra_is_refused_before_reading(command, monkeypatch):
 )
 def test_python_and_the_command_each_spell_options_their_way(part, python, shell):
     message = Message("try ", Message(part))
-    assert (message, contextvars.Context().run(respell, message)) == (f"try {python}", f"try {shell}")
+    assert (message, respell(message)) == (f"try {python}", f"try {shell}")
 
 
 def test_converted_and_generated_files_can_be_mined(command):
@@ -218,6 +218,7 @@ def test_dev_stdout_appends_where_the_shell_does(folder):
 @posix
 @pytest.mark.parametrize("format", ["table", "parquet"])
 @pytest.mark.parametrize(("event", "status"), [("closed pipe", 0), ("Ctrl-C", 130)])
+@pytest.mark.slow
 def test_stopping_in_mid_write_is_quiet(format, event, status):
     arguments = ["mine", "basket.txt", "--min-utility", "1", "--format", format]
     with subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:

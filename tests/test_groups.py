@@ -1,14 +1,12 @@
 import csv
 import json
 import random
-import threading
 
 import polars as pl
 import pytest
 from oracle.itemsets import brute_force
 
 import lucrum
-from lucrum.api import running
 
 SHOPS = {"order": [1, 1, 2, 3, 4], "item": [1, 2, 1, 2, 1], "utility": [5, 3, 4, 9, 1]}
 NAMES = ["=North", "=North", "=North", "South\nEnd", None]
@@ -40,8 +38,7 @@ def random_groups(rng):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_each_group_is_answered_as_if_it_were_the_whole(seed, monkeypatch):
-    monkeypatch.setattr(running, "_SMALL_GROUP_LINES", 15)
+def test_each_group_is_answered_as_if_it_were_the_whole(seed):
     rng = random.Random(seed)
     groups = random_groups(rng)
     query = [{"top": 3}, {"min_utility": 30, "closed": True}, {"include": [2], "min_support": 2}, {"maximal": True}][
@@ -89,14 +86,3 @@ def test_the_limit_holds_for_all_groups_together():
     assert len(lucrum.mine(shops(), max_itemsets=5)) == 5
     with pytest.raises(lucrum.LimitError, match="more than 4 itemsets"):
         lucrum.mine(shops(), max_itemsets=4)
-
-
-def test_a_failure_ends_the_search_of_the_other_groups():
-    rng = random.Random(1)
-    endless = [{item: rng.randint(1, 9) for item in rng.sample(range(120), 100)} for _ in range(200)]
-    with pytest.raises(lucrum.LimitError):
-        lucrum.count(grouped([[dict.fromkeys(range(100), 10**6)], endless]), min_utility=50_000, length=12)
-    for thread in threading.enumerate():
-        if thread.name.startswith("lucrum"):
-            thread.join(20)
-            assert not thread.is_alive()

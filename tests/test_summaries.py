@@ -5,7 +5,7 @@ from lucrum.display import progress
 from lucrum.errors import Message, Option
 
 WITH_POSTAGE = [{"post": 50, f"item {row % 6}": 1 + row % 6} for row in range(30)]
-ONE_GIANT = [{f"item {row}": 1} for row in range(30)] + [{f"rare {item}": 100} | {"rare": 0} for item in range(9)]
+RARE = [{f"item {row}": row, "bag": 0} for row in range(30)]
 
 
 def advice(rows, **query):
@@ -24,9 +24,9 @@ def test_no_item_is_blamed_without_cause(query):
 
 
 def test_rows_that_rest_on_few_transactions_are_named_with_the_way_out():
-    (line,) = advice(ONE_GIANT, top=5, length=1)
+    (line,) = advice(RARE, top=5, length=1)
     assert line.startswith("5 of the 5 itemsets rest on only one or two transactions; add `min_support=5`")
-    assert advice(ONE_GIANT[:4], top=5) == []
+    assert advice(RARE[:6], top=5, length=1) == []
 
 
 def test_a_long_search_says_once_how_to_shorten_it(monkeypatch, capsys):

@@ -122,13 +122,13 @@ class Result(Generic[Row]):
         from lucrum.io.writers.columns import scan
 
         try:
-            kept = scan(self.answer.table).with_row_index("#").filter(*conditions, **values).select("#").collect()
+            kept = scan(self.answer.table).select(pl.int_range(pl.len()).filter(*conditions, **values)).collect()
         except (pl.exceptions.PolarsError, TypeError) as error:
             cause = printable(str(error).splitlines()[0].partition("; valid columns")[0])
             advice = f"give Polars expressions on the columns {', '.join(self.columns)}"
             raise QueryError(f"cannot filter the result ({cause}); {advice}") from None
         text = " and ".join([*map(str, conditions), *(f"{name} = {value!r}" for name, value in values.items())])
-        return self._select(kept["#"].cast(pl.Int64).to_numpy(), text)
+        return self._select(kept.to_series().to_numpy(), text)
 
     def to_polars(self) -> "pl.DataFrame":
         """The rows as a Polars frame. Amounts are exact: Int64, or Decimal where the data has decimal places."""

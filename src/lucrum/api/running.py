@@ -1,9 +1,7 @@
 """What every verb does around its search: get the data, show progress, keep to a limit, and answer for each group."""
 
-import threading
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -16,7 +14,7 @@ from lucrum.core.dataset import Dataset
 from lucrum.core.extras import require_extra
 from lucrum.core.flat_table import FlatTable, stack_groups
 from lucrum.core.machine import refuse_after_fork
-from lucrum.core.threads import all_cores, stream
+from lucrum.core.threads import all_cores
 from lucrum.display.progress import progress_bar
 from lucrum.errors import LimitError, Option, Part
 from lucrum.search.backend import Backend, LocalBackend
@@ -29,7 +27,7 @@ Report = Callable[[float, int], None]
 
 DEFAULT_LIMIT = Limit(itemsets=20_000_000, items=300_000_000)
 MAX_THREADS = 1024
-_SMALL_GROUP_LINES = 2**15  # up to here a group is seldom worth splitting between threads, or sending to a cluster
+_SMALL_GROUP_LINES = 2**15  # up to here a group is seldom worth sending to a cluster
 
 
 class LazyData:
@@ -71,7 +69,7 @@ class Job:
     def run(self, work: Work, remedy: Part, noun: str = "itemset") -> FlatTable:
         """The table that `work` gives for the data, or for each of its groups as if that were the whole.
 
-        `work` may be called from several threads at once, and may raise `TooManyError` for `self.limit`. `remedy` says
+        `work` may raise `TooManyError` for `self.limit`. `remedy` says
         how to make the job smaller: it is shown during a long search, past the limit, and when memory runs out.
         """
         try:
@@ -93,7 +91,8 @@ class Job:
 
     def client_for(self, dataset: Dataset) -> Any:
         """The client to send this data to: none for a small group."""
-        return None if dataset is not self.dataset and _is_small(dataset) else self._client
+        is_small = dataset.distributed is None and len(dataset.rows.items) <= _SMALL_GROUP_LINES
+        return None if is_small and dataset is not self.dataset else self._client
 
     def backend(self, dataset: Dataset, scheduler: Scheduler, required: Ints | None = None) -> Backend:
         """Where to search the rows. Data that was read on a cluster is mined there, with or without `client`."""
@@ -108,30 +107,16 @@ class Job:
         return DaskBackend.of(rows, len(dataset.catalog), required, scheduler)
 
     def _by_group(self, work: Work, report: Report, group_count: int) -> Iterator[FlatTable]:
-        """A large group has all threads, and small ones run side by side. The limit holds for all together."""
+        """The limit holds for all groups together.
+
+        They take turns, and each starts threads only once it proves long. A small group is mostly Python, so two side
+        by side would fight for the interpreter's lock, and take longer than one after the other.
+        """
         done = rows = items = 0
-        ended, reporting = threading.Event(), threading.Lock()
-
-        def report_group(share: float, found: int) -> None:
-            with reporting:
-                if ended.is_set():  # after Ctrl-C or another group's failure
-                    raise KeyboardInterrupt
-                report((done + share) / group_count, rows + found)
-
-        def run(group: Dataset) -> FlatTable:
-            return work(group, Scheduler(1 if _is_small(group) else self.threads, report_group))
-
-        try:
-            for small, groups in groupby((group for _, group in self.dataset.by_group()), _is_small):
-                for table in stream(run, groups, self.threads if small else 1):
-                    done, rows, items = done + 1, rows + len(table), items + len(table.first.values)
-                    self.limit.check(rows, items)
-                    report_group(0, 0)
-                    yield table
-        finally:
-            with reporting:
-                ended.set()
-
-
-def _is_small(dataset: Dataset) -> bool:
-    return dataset.distributed is None and len(dataset.rows.items) <= _SMALL_GROUP_LINES
+        scheduler = Scheduler(self.threads, lambda share, found: report((done + share) / group_count, rows + found))
+        for _, group in self.dataset.by_group():
+            table = work(group, scheduler)
+            done, rows, items = done + 1, rows + len(table), items + len(table.first.values)
+            self.limit.check(rows, items)
+            scheduler.report(0, 0)
+            yield table

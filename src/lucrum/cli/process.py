@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
+from contextvars import copy_context
 from typing import NoReturn
 
 from lucrum.cli.arguments import parse
@@ -37,11 +38,10 @@ def main() -> NoReturn:
 def run(arguments: Sequence[str]) -> int:
     """Run the command, and give its exit status."""
     try:
-        command, options = parse(arguments)
         with warnings.catch_warnings():
             warnings.simplefilter("always", LucrumWarning)
             warnings.showwarning = _show_warning
-            command.run(**options)
+            copy_context().run(_dispatch, arguments)  # what a command sets for its messages ends with it
     except SystemExit:  # after --help or --version
         return 0
     except LucrumError as error:
@@ -53,6 +53,11 @@ def run(arguments: Sequence[str]) -> int:
         say("error: there is not enough memory for this job")
         return REFUSED
     return 0
+
+
+def _dispatch(arguments: Sequence[str]) -> None:
+    command, options = parse(arguments)
+    command.run(**options)
 
 
 def _show_warning(message: Warning | str, *_where: object, **_more: object) -> None:
