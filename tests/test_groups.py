@@ -78,7 +78,11 @@ def test_every_format_tells_the_group(tmp_path):
 
 
 def test_the_summary_counts_the_groups():
-    assert lucrum.mine(shops(), top=1).summary().startswith("3 itemsets, from 4 transactions in 3 groups, the top 1 of")
+    assert (
+        lucrum.mine(shops(), top=1)
+        .summary()
+        .startswith("3 itemsets, from 4 transactions in 3 groups by huikm; the top 1")
+    )
     assert lucrum.count(shops()).summary().startswith("counted 5 itemsets, from 4 transactions in 3 groups")
 
 

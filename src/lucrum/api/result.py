@@ -83,7 +83,8 @@ class Result(Generic[Row]):
     def __repr__(self) -> str:
         from lucrum.display.terminal import table_text
 
-        return f"{type(self).__name__}: {self.summary()}\n{''.join(table_text(self.answer, _REPR_ROWS))}".rstrip("\n")
+        table = "".join(table_text(self.answer, _REPR_ROWS)).splitlines()
+        return "\n".join([f"{type(self).__name__}: {self.summary()}", *table, *self.answer.legend])
 
     def _repr_html_(self) -> str:
         from lucrum.display.report.notebook import notebook_html

@@ -67,9 +67,9 @@ _VERB = verb_command(
         shared.EXCLUDE,
         Flag("closed", "", "no superset has the same support"),
         Flag("maximal", "", "no superset meets the query"),
-        Flag("min_bond", "SHARE", "in this share of the transactions with any of its items"),
-        Flag("min_all_confidence", "SHARE", "in this share of those with its commonest item"),
-        Flag("average", "", "the threshold and the order are about utility per item"),
+        Flag("min_bond", "SHARE", "support / transactions with any of its items"),
+        Flag("min_all_confidence", "SHARE", "support / the support of its commonest item"),
+        Flag("average", "", "judge and rank by utility per item"),
     ),
     (
         "lucrum mine sales.csv --length 3 --top 20 --exclude POSTAGE",

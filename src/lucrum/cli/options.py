@@ -63,7 +63,7 @@ READING: Mapping[str, Sequence[Flag]] = {
         Flag("prices", "FILE", "a table by item that holds price and cost"),
         Flag("products", "FILE", "a table by item with names, categories and so on"),
         Flag("level", "COLUMN", "mine this column, such as a category, for the items"),
-        Flag("taxonomy", "COLUMN", "mine categories too: columns, narrowest first, or a file", repeats=True),
+        Flag("taxonomy", "COLUMN", "categories too: columns, narrowest first, or a file", repeats=True),
     ),
     "how INPUT is stored": (
         Flag("layout", "NAME", "long, wide, spmf or baskets"),

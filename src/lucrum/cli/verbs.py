@@ -61,7 +61,7 @@ def _run(
 ) -> None:
     destination: Destination = STANDARD_OUTPUT if output == "-" else output
     inputs = [source, *(options[name] for name in ("prices", "products", "itemsets") if name in options)]
-    check_output(destination, format, keep=[Path(name) for name in inputs])
+    chosen = check_output(destination, format, keep=[Path(name) for name in inputs])
     reading = {
         flag.name: options.pop(flag.name) for flags in READING.values() for flag in flags if flag.name in options
     }
@@ -83,7 +83,13 @@ def _run(
         result, remarks = call(data, client=client, **options)
         if result is not None:
             write_answer(result.answer, destination, format)
-            remarks = [*summary_lines(result.answer), *remarks, *([] if output == "-" else [f"wrote {output}"])]
+            legend = result.answer.legend if chosen == "table" else ()
+            remarks = [
+                *summary_lines(result.answer),
+                *legend,
+                *remarks,
+                *([] if output == "-" else [f"wrote {output}"]),
+            ]
     say(*remarks)
 
 

@@ -25,6 +25,7 @@ class Answer:
     notes: tuple[Message, ...] = ()  # further lines of the summary
     algorithm: str | None = None  # the one that ran, never "auto"
     headings: Mapping[str, str] | None = None  # the columns of a text table; by default the numbers, then the names
+    legend: tuple[str, ...] = ()  # what those headings mean, said only beside a text table
     selections: tuple[str, ...] = ()  # the slices and filters that were applied, as text
     selected_from: int | None = None  # how many rows there were before those
 

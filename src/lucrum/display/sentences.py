@@ -35,8 +35,10 @@ def summary_lines(answer: Answer) -> list[str]:
     elif answer.selected_from is not None:
         head = f"{count:,} of {head}"
     engine = f" by {answer.algorithm}" if answer.algorithm else ""
-    top = f", the top {answer.query.top:,} of each" if answer.query.top and dataset.group_names is not None else ""
-    first = f"{head}{_conditions(answer)}, from {population(dataset, answer.counted_in)}{top}{engine}"
+    top = (
+        f"; the top {answer.query.top:,} of each group" if answer.query.top and dataset.group_names is not None else ""
+    )
+    first = f"{head}{_conditions(answer)}, from {population(dataset, answer.counted_in)}{engine}{top}"
     chosen = [printable(f"selected by {' and '.join(answer.selections)}")] if answer.selections else []
     advice = cautions(answer) if total else what_to_try(answer).lines()
     return [printable(first), *chosen, *reading_notes(dataset.origin), *answer.notes, *advice]
