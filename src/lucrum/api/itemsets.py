@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lucrum.api.checks import positive
 from lucrum.api.result import Result
-from lucrum.core.dataset import amount
 from lucrum.core.flat_table import with_measured
 
 if TYPE_CHECKING:
@@ -33,14 +32,12 @@ class Itemsets(Result[Itemset]):
 
     @property
     def threshold(self) -> int | Decimal | None:
-        """The least utility that `min_utility` or `min_share` lets through.
+        """The least utility, or with `average` the least average, that `min_utility` or `min_share` lets through.
 
         It is None if neither was given, or if `min_share` comes to another amount in each group.
         """
-        dataset = self.answer.dataset
-        units = self.query.threshold(dataset)
-        varies = dataset.group_names is not None and self.query.min_share is not None
-        return None if units is None or varies else amount(units, dataset.decimals)
+        varies = self.answer.dataset.group_names is not None and self.query.min_share is not None
+        return None if varies else self.query.least_utility(self.answer.dataset)
 
     @property
     def algorithm(self) -> str:

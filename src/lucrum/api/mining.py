@@ -49,6 +49,7 @@ def mine(
     min_bond: Number | None = None,
     min_all_confidence: Number | None = None,
     average: bool = False,
+    explain: bool = False,
     algorithm: Algorithm | None = "auto",
     partition_size: int | None = None,
     split_length: int | None = None,
@@ -75,6 +76,7 @@ def mine(
         min_bond: The least support as a share of the transactions with any of the items. It adds the column `bond`.
         min_all_confidence: The least support as a share of that of the commonest item. It adds `all_confidence`.
         average: Apply the threshold, `top` and the order to utility / length. It adds the column `average`.
+        explain: Add the columns of `Itemsets.explain`, so that they can be filtered on and written in any format.
         algorithm: "auto", "huikm", "inter-transaction" or "hybrid". All give the same answer.
         partition_size: The rows in each of inter-transaction's partitions. By default it is chosen from the data.
         split_length: The longest itemsets that "hybrid" leaves to HUIKM. By default it is chosen from the data.
@@ -128,7 +130,7 @@ def count(
 ) -> int | Counts:
     """Count the itemsets that `mine` would give. Unless they are to be `maximal`, none is stored.
 
-    The parameters are those of `mine`, but the default of `max_itemsets` is 10 billion.
+    The parameters are those of `mine` but `explain`, and the default of `max_itemsets` is 10 billion.
 
     Returns:
         The number of itemsets or, for data with groups, `Counts` with a row for each group.
@@ -151,7 +153,8 @@ def count(
 class _Miner:
     """One query, for the data or each of its groups. The options are checked before any file is read."""
 
-    def __init__(self, data: object, **options: Any) -> None:
+    def __init__(self, data: object, explain: bool = False, **options: Any) -> None:
+        self._explain = switch("explain", explain)
         running = [options.pop(name) for name in ("threads", "client", "progress", "max_itemsets")]
         self._method = method_of(*(options.pop(name) for name in Method._fields))
         options |= {name: switch(name, options[name]) for name in ("closed", "maximal", "average")}
@@ -160,15 +163,21 @@ class _Miner:
         self._job = Job(data, *running)
         self._required, self._excluded = included_and_excluded(self._job.dataset, self._query)
         check_taxonomy(self._job.dataset.catalog, self._query, self._required)
+        self._remedy = remedy_for(self._query, offer_closed=self._job.dataset.catalog.parents is None)
         self._algorithms: set[str] = set()
 
     def answer(self, verb: str, work: Callable[[Dataset, Scheduler], FlatTable]) -> Answer:
-        table = self._job.run(work, remedy_for(self._query))
+        table = self._job.run(work, self._remedy)
         return Answer(verb, table, self._job.dataset, self._query, algorithm=" and ".join(sorted(self._algorithms)))
 
     def find(self, dataset: Dataset, scheduler: Scheduler) -> FlatTable:
         found = self._found(dataset, scheduler)
-        return itemset_table(found, dataset).with_columns(**_measures(found, self._query, dataset, scheduler.threads))
+        columns = _measures(found, self._query, dataset, scheduler.threads)
+        if self._explain:
+            from lucrum.measures.explain import measure_columns
+
+            columns |= measure_columns(found, dataset, scheduler)
+        return itemset_table(found, dataset).with_columns(**columns)
 
     def count(self, most: int, dataset: Dataset, scheduler: Scheduler) -> FlatTable:
         top = self._query.top
@@ -178,7 +187,7 @@ class _Miner:
             total = self._search(dataset, scheduler, partial(count_itemsets, most=min(top or most, most)))
             if (total := min(total, top or total)) > most:
                 excess = f"more than {most:,} itemsets meet the query, too many to count; "
-                raise LimitError(excess, remedy_for(self._query))
+                raise LimitError(excess, self._remedy)
         return FlatTable({"count": Column(np.array([total]))}, dataset.catalog, dataset.decimals)
 
     def _found(self, dataset: Dataset, scheduler: Scheduler) -> ItemsetArrays:
@@ -187,10 +196,8 @@ class _Miner:
     def _search(
         self, dataset: Dataset, scheduler: Scheduler, search: Callable[[Backend, Constraints, Method], Outcome]
     ) -> Outcome:
-        backend, constraints = (
-            self._job.backend(dataset, scheduler, self._required),
-            constraints_of(self._query, dataset),
-        )
+        constraints = constraints_of(self._query, dataset)
+        backend = self._job.backend(dataset, scheduler, self._required)
         bond, confidence = (Fraction(least or 0) for least in (self._query.min_bond, self._query.min_all_confidence))
         backend = prepare(backend, constraints, self._excluded, dataset.catalog.parents, bond, confidence)
         if self._method.algorithm == "auto":

@@ -56,7 +56,7 @@ def constraints_of(query: Query, dataset: Dataset, total: int | None = None) -> 
     return with_threshold(constraints, query.exact_threshold(dataset), dataset.gains, dataset.losses)
 
 
-def remedy_for(query: Query) -> Message:
+def remedy_for(query: Query, offer_closed: bool = False) -> Message:
     """The options that would make this query's search and result smaller, the likeliest first."""
     threshold = "min_share" if query.min_share is not None else "min_utility"
     has_threshold = query.min_share is not None or query.min_utility is not None
@@ -68,7 +68,8 @@ def remedy_for(query: Query) -> Message:
         (not has_support, "add ", Option("min_support", 5)),
         (has_support, "raise ", Option("min_support")),
         (not has_threshold and (query.top or query.maximal), "add ", Option(threshold)),
+        (query.top and query.top > 1000, "lower ", Option("top")),
         (not (query.top or query.maximal), "add ", Option("top", 100)),
-        (not (query.top or query.closed or query.maximal), "add ", Option("closed")),
+        (offer_closed and not (query.top or query.closed or query.maximal), "add ", Option("closed")),
     ]
     return listed([Message(action, option) for applies, action, option in remedies if applies], "or")

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from lucrum.core.arrays import ItemsetArrays
 from lucrum.core.dataset import Dataset
 from lucrum.core.flat_table import FlatTable
 from lucrum.core.query import Query
@@ -28,7 +27,3 @@ class Answer:
     legend: tuple[str, ...] = ()  # what those headings mean, said only beside a text table
     selections: tuple[str, ...] = ()  # the slices and filters that were applied, as text
     selected_from: int | None = None  # how many rows there were before those
-
-    @property
-    def found(self) -> ItemsetArrays:
-        return self.table.itemsets()

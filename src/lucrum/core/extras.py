@@ -9,7 +9,6 @@ _MODULES = {
     "database": ("duckdb", "sqlalchemy", "pyarrow"),
     "excel": ("xlsxwriter",),
     "pandas": ("pandas", "pyarrow"),
-    "report": ("jinja2", "plotly"),
 }
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
-from lucrum.core.dataset import Dataset
+from lucrum.core.dataset import Dataset, amount
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,14 @@ class Query:
             return Fraction(self.min_utility) * int(10**dataset.decimals)
         return None if self.min_share is None else Fraction(self.min_share) * dataset.gains
 
-    def threshold(self, dataset: Dataset) -> int | None:
-        """The least utility that `min_utility` or `min_share` lets through, in the data's units."""
-        exact = self.exact_threshold(dataset)
-        return None if exact is None else math.ceil(exact)
+    def least_utility(self, dataset: Dataset) -> int | Decimal | None:
+        """The least utility, or average, that `min_utility` or `min_share` lets through, in the user's money."""
+        units = self.exact_threshold(dataset)
+        if units is None:
+            return None
+        if self.average and units.denominator > 1:  # an average may lie between two units
+            return (Decimal(units.numerator) / units.denominator).scaleb(-dataset.decimals)
+        return amount(math.ceil(units), dataset.decimals)
 
     def least_support(self, total: int) -> int:
         """What `min_support` comes to among so many transactions."""

@@ -7,7 +7,7 @@ import numpy as np
 from lucrum.core.answer import Answer
 from lucrum.core.arrays import longest_row
 from lucrum.core.catalog import Catalog
-from lucrum.core.dataset import Dataset, Origin, amount
+from lucrum.core.dataset import Dataset, Origin
 from lucrum.core.flat_table import FlatTable
 from lucrum.core.query import Query
 from lucrum.core.text import counted, listed, number, printable
@@ -53,12 +53,6 @@ def population(dataset: Dataset, counted_in: tuple[int, str] | None = None) -> s
     """Such as "9 transactions in 2 groups"."""
     groups = "" if dataset.group_names is None else f" in {counted(len(dataset.group_names), 'group')}"
     return counted(*counted_in or (dataset.row_count, "transaction")) + groups
-
-
-def question(answer: Answer, noun: str | None = None) -> str:
-    """What was asked, such as "The top 20 itemsets of 3 items, without POST"."""
-    top, kind = answer.query.top, _kind(answer, noun)
-    return printable((f"The top {counted(top, kind)}" if top else f"All {kind}s") + _conditions(answer))
 
 
 def reading_notes(origin: Origin) -> list[Message]:
@@ -142,8 +136,8 @@ def _commonest_item(table: FlatTable, query: Query) -> tuple[int, int]:
     return 0, 0
 
 
-def _kind(answer: Answer, noun: str | None = None) -> str:
-    return "closed " * answer.query.closed + "maximal " * answer.query.maximal + (noun or answer.noun)
+def _kind(answer: Answer) -> str:
+    return "closed " * answer.query.closed + "maximal " * answer.query.maximal + answer.noun
 
 
 def _conditions(answer: Answer) -> str:
@@ -173,17 +167,14 @@ def _lengths(query: Query) -> str:
 
 
 def _threshold(query: Query, dataset: Dataset) -> str:
-    units, each = query.threshold(dataset), " an item" * query.average
-    if units is None:
+    least, each = query.least_utility(dataset), " an item" * query.average
+    if least is None:
         return "by utility per item" * query.average
     if query.min_share is None:
-        least = query.min_utility if query.average and query.min_utility else amount(units, dataset.decimals)
         return f"worth at least {number(least)}{each}"
     if dataset.group_names is not None:
         return f"worth at least {_percentage(query.min_share)} of their group's gains{each}"
-    return (
-        f"worth at least {number(amount(units, dataset.decimals))}{each} ({_percentage(query.min_share)} of all gains)"
-    )
+    return f"worth at least {number(least)}{each} ({_percentage(query.min_share)} of all gains)"
 
 
 def _percentage(share: Decimal) -> str:

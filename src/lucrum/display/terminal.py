@@ -50,12 +50,6 @@ def table_text(answer: Answer, limit: int, width: int | None = None, advice: str
         yield f"... and {counted(left_out, f'more {answer.noun}')}{advice}\n"
 
 
-def percent_places(fractions: Column) -> int:
-    """The decimal places that give the largest percentage three digits."""
-    greatest = _greatest(fractions)
-    return max(1, 2 - math.floor(math.log10(100 * greatest))) if greatest else 1
-
-
 def _headings(answer: Answer) -> Mapping[str, str]:
     """The group, then the verb's choice. By default the names come last, where they need no padding."""
     empty = answer.table.head(0)
@@ -166,19 +160,15 @@ def _width(text: pl.Expr) -> pl.Expr:
 def _places(table: FlatTable, name: str, for_reading: bool) -> int:
     """How many decimal places a column of numbers is shown with."""
     first = table.head(_ROWS_FOR_PLACES)[name]
-    if first.kind == "fraction":
-        return percent_places(first)
     if first.kind == "amount":
         rounds = for_reading and table.decimals and largest(first.values) >= 10**table.decimals
         return 2 if rounds else table.decimals
     if first.values.dtype.kind != "f":
         return 0
-    greatest = _greatest(first)
+    greatest = float(np.fmax.reduce(np.abs(first.values), initial=0))
+    if first.kind == "fraction":  # the greatest percentage gets three digits
+        return max(1, 2 - math.floor(math.log10(100 * greatest))) if greatest else 1
     return min(1 - math.floor(math.log10(greatest)), 18) if 0 < greatest < 0.1 else 2
-
-
-def _greatest(floats: Column) -> float:
-    return float(np.fmax.reduce(np.abs(floats.values), initial=0))
 
 
 def _numbers(column: Column, decimals: int, places: int) -> pl.Series:
@@ -204,7 +194,3 @@ def _grouped(texts: pl.Series, places: int) -> pl.Series:
     groups = [padded.str.head(cuts[0]), *(padded.str.slice(cut, 3) for cut in cuts[:-1]), padded.str.slice(cuts[-1])]
     grouped = pl.concat_str(groups, separator=",").str.strip_chars_start(" ,").str.replace("-,", "-", literal=True)
     return texts.to_frame().select(grouped).to_series()
-
-
-def share_places(found, dataset) -> int:  # type: ignore[no-untyped-def]
-    return percent_places(Column(found.utilities / (dataset.gains or np.nan)))

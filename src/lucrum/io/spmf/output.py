@@ -16,8 +16,8 @@ from lucrum.core.flat_table import FlatTable
 from lucrum.core.threads import all_cores, stream
 from lucrum.io.spmf.tags import tagged
 from lucrum.jit.decorators import helper, inlined, kernel
-from lucrum.jit.intrinsics import lowest_bit, raw
-from lucrum.jit.words import NOUGHT, WORD, load_word, store_word
+from lucrum.jit.intrinsics import lowest_bit, raw, widen
+from lucrum.jit.words import WORD, load_word, store_word
 
 if TYPE_CHECKING:
     import polars as pl
@@ -124,9 +124,9 @@ def _lines(
 @kernel
 def _spell_numbers(ids: Int64s, spelling: EncodedIds) -> None:
     """Fill `spelling`, whose text has room for the longest number at every id."""
-    at = spelling.starts[0] = NOUGHT
+    at = spelling.starts[0] = 0
     for code in range(len(ids)):
-        at = _put_number(raw(spelling.text), at, ids[code], NOUGHT)
+        at = _put_number(raw(spelling.text), at, ids[code], 0)
         spelling.text[at] = _SPACE
         at = spelling.starts[code + 1] = at + 1
 
@@ -136,7 +136,7 @@ def _put_itemsets(
     itemsets: ItemsetArrays, first: int, stop: int, names: EncodedIds, decimals: int, buffer: Uint8s
 ) -> int:
     """Write itemsets `first` up to `stop`, and give the bytes used. `buffer` has room for their longest form."""
-    found, spelling, out, at = raw(itemsets), raw(names), raw(buffer), NOUGHT
+    found, spelling, out, at = raw(itemsets), raw(names), raw(buffer), 0
     for index in range(first, stop):
         at = _put_items(out, at, found.items, found.offsets[index], found.offsets[index + 1], spelling)
         store_word(out, at, _UTIL_WORD)
@@ -150,7 +150,7 @@ def _put_itemsets(
 def _put_rows(transactions: Rows, names: EncodedIds, buffer: Uint8s) -> int:
     """Write the rows that are not empty, and give the bytes used. `buffer` has room for their longest form."""
     rows, spelling, out = raw(transactions), raw(names), raw(buffer)
-    at = NOUGHT
+    at = 0
     for row in range(len(transactions.offsets) - 1):
         start, end = rows.offsets[row], rows.offsets[row + 1]
         if start == end:
@@ -160,10 +160,10 @@ def _put_rows(transactions: Rows, names: EncodedIds, buffer: Uint8s) -> int:
             gains += max(rows.utilities[place], 0)
         at = _put_items(out, at, rows.items, start, end, spelling)
         out[at - 1] = _COLON
-        at = _put_number(out, at, gains, NOUGHT)
+        at = _put_number(out, at, gains, 0)
         for place in range(start, end):
             out[at] = _COLON if place == start else _SPACE
-            at = _put_number(out, at + 1, rows.utilities[place] + NOUGHT, NOUGHT)
+            at = _put_number(out, at + 1, widen(rows.utilities[place]), 0)
         out[at] = _NEWLINE
         at += 1
     return at

@@ -8,8 +8,7 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from lucrum.core.arrays import Ints, ItemsetArrays, cut_evenly
-from lucrum.core.dataset import Dataset
+from lucrum.core.arrays import Ints, cut_evenly
 from lucrum.core.flat_table import Column, FlatTable
 from lucrum.core.threads import all_cores, stream
 
@@ -21,11 +20,6 @@ Names = Mapping[str, pl.Series]
 CHUNK_ITEMS = 2**18  # bounds the memory of a writer, and its delay in noticing Ctrl-C
 
 
-def runs_of(offsets: Ints) -> list[range]:
-    """Cut lists into runs of about `CHUNK_ITEMS` elements. With no lists there is one empty run, for the schema."""
-    return cut_evenly(offsets, int(offsets[-1]) // CHUNK_ITEMS + 1) or [range(0)]
-
-
 def map_chunks(
     work: Callable[[FlatTable], Outcome], tables: Iterable[FlatTable], threads: int | None = None
 ) -> Iterator[Outcome]:
@@ -34,7 +28,7 @@ def map_chunks(
     def runs(table: FlatTable) -> list[range]:
         for column in table.columns.values():
             if isinstance(column, Column) and column.offsets:
-                return runs_of(column.row_offsets)
+                return cut_evenly(column.row_offsets, len(column.values) // CHUNK_ITEMS + 1) or [range(0)]
         rows = range(len(table))
         return [rows[start : start + CHUNK_ITEMS] for start in rows[::CHUNK_ITEMS]] or [rows]
 
@@ -71,7 +65,7 @@ def chunk_frame(chunk: FlatTable, columns: Iterable[str] | None = None) -> pl.Da
 
     def series(column: Column) -> pl.Series:
         if column.kind == "amount" and column.offsets:
-            return amount_lists(column.values, column.offsets[0], chunk.decimals)
+            return _amount_lists(column.values, column.offsets[0], chunk.decimals)
         values = flat_values(column, chunk.decimals, names)
         for offsets in reversed(column.offsets):
             values = lists(values, offsets)
@@ -121,72 +115,10 @@ def lists(values: pl.Series, offsets: Ints) -> pl.Series:
     return bounds.select(sliced).to_series()
 
 
-def amount_lists(units: Ints, offsets: Ints, decimals: int) -> pl.Series:
+def _amount_lists(units: Ints, offsets: Ints, decimals: int) -> pl.Series:
     """A list column of exact utilities. They are scaled last, as slicing a literal list drops a Decimal's scale."""
     return lists(pl.Series(units), offsets).list.eval(_scaled(pl.element(), decimals))
 
 
 def _scaled(units: pl.Expr, decimals: int) -> pl.Expr:
     return units.cast(pl.Decimal(38, 0)) * Decimal(f"1e-{decimals}") if decimals else units
-
-
-def part_of(found: ItemsetArrays, start: int, stop: int) -> ItemsetArrays:
-    """The itemsets from `start` up to `stop`, which may lie past the end."""
-    offsets = found.offsets[start : stop + 1]
-    items = found.items[offsets[0] : offsets[-1]]
-    return ItemsetArrays(offsets - offsets[0], items, found.utilities[start:stop], found.supports[start:stop])
-
-
-def in_chunks(
-    found: ItemsetArrays, work: Callable[[ItemsetArrays], Outcome], threads: int | None = None
-) -> Iterator[Outcome]:
-    """`work` on each chunk of the itemsets, in order, by default on all cores."""
-    runs = runs_of(found.offsets)
-    return stream(lambda run: work(part_of(found, run.start, run.stop)), runs, threads or all_cores())
-
-
-def named(found: ItemsetArrays, names: pl.Series) -> pl.Series:
-    """Each itemset as a list of `names`, which has one entry for each item code."""
-    return lists(names.gather(found.items), found.offsets)
-
-
-def joined(found: ItemsetArrays, names: pl.Series, separator: str) -> pl.Series:
-    """Each itemset as one text."""
-    return named(found, names).list.join(separator)
-
-
-def measures(found: ItemsetArrays, dataset: Dataset) -> pl.DataFrame:
-    """The columns utility, support, length and share. Data without gains has no shares."""
-    share = found.utilities / dataset.gains if dataset.gains else pl.Series(dtype=pl.Float64).clear(len(found.supports))
-    utility = amounts(found.utilities, dataset.decimals)
-    return pl.DataFrame(
-        {"utility": utility, "support": found.supports, "length": np.diff(found.offsets), "share": share}
-    )
-
-
-def itemset_frame(found: ItemsetArrays, dataset: Dataset) -> pl.DataFrame:
-    """The documented columns."""
-    return _framed(found, dataset, [named(found, names) for names in _name_columns(dataset)])
-
-
-def text_frames(
-    dataset: Dataset, spell: Callable[[pl.Series], pl.Series], separator: str, template: str = "{}"
-) -> Callable[[ItemsetArrays], pl.DataFrame]:
-    """A function like `itemset_frame`, for formats without lists: names are spelled, joined and set in `template`."""
-    spelled = [spell(names) for names in _name_columns(dataset)]
-
-    def frame(found: ItemsetArrays) -> pl.DataFrame:
-        texts = [pl.select(pl.format(template, joined(found, names, separator))).to_series() for names in spelled]
-        return _framed(found, dataset, texts)
-
-    return frame
-
-
-def _name_columns(dataset: Dataset) -> list[pl.Series]:
-    return [names for names in (dataset.catalog.ids, dataset.catalog.labels) if names is not None]
-
-
-def _framed(found: ItemsetArrays, dataset: Dataset, names: list[pl.Series]) -> pl.DataFrame:
-    items, *labels = names
-    frame = measures(found, dataset).insert_column(0, items.alias("items"))
-    return frame.hstack([column.alias("labels") for column in labels])
