@@ -57,8 +57,10 @@ def blocks(request, monkeypatch):
     monkeypatch.setattr(delimited, "FEW_ROWS", request.param[1])
 
 
+@pytest.mark.parametrize("few_rows", [0, 100], ids=["Polars", "Python"])
 @pytest.mark.parametrize("kind", SAVED)
-def test_a_saved_file_reads_like_the_clean_one(tmp_path, kind):
+def test_a_saved_file_reads_like_the_clean_one(tmp_path, monkeypatch, kind, few_rows):
+    monkeypatch.setattr(delimited, "FEW_ROWS", few_rows)
     dataset = lucrum.read(save(tmp_path, SAVED[kind], "sales.txt")).dataset
     assert rows_of(dataset) == EXPECTED
     assert dataset.catalog.labels.to_list() == LABELS
@@ -272,6 +274,11 @@ def test_standard_input(monkeypatch, kind):
 )
 def test_layouts_are_told_apart(tmp_path, name, text, options, expected):
     assert read_rows(save(tmp_path, text, name), **options) == expected
+
+
+def test_baskets_with_commas_are_told_how_to_be_read(tmp_path):
+    with pytest.raises(lucrum.InputError, match='layout="baskets"'):
+        lucrum.read(save(tmp_path, "tea,jam\n" * 60 + "tea,jam,bun\n"))
 
 
 def test_a_table_with_unknown_headers_is_not_taken_for_baskets(tmp_path):

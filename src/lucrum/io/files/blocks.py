@@ -2,7 +2,6 @@
 
 import io
 import re
-import zlib
 from codecs import BOM_UTF8
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -127,8 +126,8 @@ def _explained(name: str) -> Iterator[None]:
             problem = f"the text is not {getattr(error, 'encoding', 'in one known encoding')} throughout"
             raise InputError(f"{name}: {problem}; name its encoding, as in ", Option("encoding", "cp1252")) from None
         except Exception as error:
-            # gzip and bz2 raise an OSError without a number. lzma, which is slow to import, has a class of its own.
-            is_damage = isinstance(error, EOFError | zlib.error) or type(error).__name__ == "LZMAError"
+            # gzip and bz2 raise an OSError without a number. The other classes are told by name, to spare the imports.
+            is_damage = isinstance(error, EOFError) or type(error).__name__ in ("IsalError", "LZMAError")
             if is_damage or (isinstance(error, OSError) and error.errno is None):
                 raise InputError(f"{name}: the compressed file is damaged or cut short; fetch it again") from None
             raise

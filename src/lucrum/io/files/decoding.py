@@ -27,8 +27,15 @@ def as_utf8(chunks: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
             yield chunk
             continue
         sample = chunk + next(remaining, b"")  # the chunk may end within its first such character
-        for text in codecs.iterdecode(chain([sample], remaining), encoding or _encoding_of(sample)):
-            yield text.encode()
+        yield from _recoded(chain([sample], remaining), codecs.lookup(encoding or _encoding_of(sample)))
+
+
+def _recoded(chunks: Iterable[bytes], codec: codecs.CodecInfo) -> Iterator[bytes]:
+    decoder = codec.incrementaldecoder()
+    for chunk in chunks:
+        is_same = codec.name == "utf-8" and chunk.isascii() and not decoder.getstate()[0]
+        yield chunk if is_same else decoder.decode(chunk).encode()
+    yield decoder.decode(b"", final=True).encode()
 
 
 def check_encoding(encoding: str) -> None:

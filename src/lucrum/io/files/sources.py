@@ -16,7 +16,8 @@ File = Path | bytes
 """A file on disk, or the `Contents` of a stream."""
 
 SIGNATURE_BYTES = 16
-_COMPRESSIONS = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh\d(?:1AY&SY|\x17rE8P))|(?P<lzma>\xfd7zXZ)")  # by module
+_COMPRESSIONS = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh\d(?:1AY&SY|\x17rE8P))|(?P<lzma>\xfd7zXZ)")
+_QUICKER = {"gzip": "isal.igzip"}  # three times as quick as the standard library
 _KINDS = re.compile(
     rb"(?P<parquet>PAR1)|(?P<excel>PK\x03\x04|\xd0\xcf\x11\xe0)|(?P<database>SQLite format 3\0|(?s:.{8}DUCK..)\0\0)"
 )
@@ -99,8 +100,8 @@ def paths_of(*files: File) -> tuple[Path, ...]:
 
 
 def compression_of(head: bytes) -> str | None:
-    """The module of the standard library that unpacks a file with these first bytes."""
-    return (match := _COMPRESSIONS.match(head)) and match.lastgroup
+    """The module that unpacks a file with these first bytes, if it is compressed."""
+    return (match := _COMPRESSIONS.match(head)) and _QUICKER.get(str(match.lastgroup), match.lastgroup)
 
 
 def kind_of(file: File) -> str:

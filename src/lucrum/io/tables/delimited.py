@@ -16,7 +16,7 @@ from lucrum.errors import InputError, Option, Part
 from lucrum.io.files.blocks import ZERO_BYTE, utf8_blocks
 from lucrum.io.files.quoting import split_line
 from lucrum.io.files.sources import File, name_of
-from lucrum.io.headers import distinct_names
+from lucrum.io.headers import count_known, distinct_names
 from lucrum.io.options import ReadOptions
 from lucrum.io.tables.table import (
     BLOCK_BYTES,
@@ -122,8 +122,7 @@ class _Parser:
             return None
         if b'"' not in text:
             return cells
-        every = pl.concat(cells.get_columns())
-        if every.filter(every.str.starts_with(" ")).str.contains('^ +"').any():  # Polars takes that quote for text
+        if _has_padded_quote(text, self.separator):
             return None
         is_tsv, mark = self.separator == "\t", rf"\x{ord(self.separator):02x}"
         if cells.height == lines:  # a stray quote may still have joined two cells, which leaves its row short
@@ -131,6 +130,7 @@ class _Parser:
             return None if short.str.contains("\t" if is_tsv else f'"{self.separator}', literal=True).any() else cells
         regular = rf'\A(?:(?:"(?:[^"]|"")*"|[^"{mark}\n]*)[{mark}\n])*\z'
         # Two rows that quotes have joined leave a cell with one row's separators in it.
+        every = pl.concat(cells.get_columns())
         joined = every.str.count_matches(self.separator, literal=True) >= (1 if is_tsv else len(self.columns) - 1)
         return cells if not joined.any() and pl.Series([text.decode()]).str.contains(regular)[0] else None
 
@@ -149,7 +149,10 @@ class _Parser:
             if len(cells) > width and "".join(cells[width:]).strip():
                 problem = f"{len(cells)} cells under a header of {width}"
                 remedy = f"put quotes around a cell that holds {self.separator!r}, or set "
-                raise self._error(done, f"{problem}; {remedy}", Option("separator"))
+                baskets = (". If each line is a basket, add ", Option("layout", "baskets")) * (
+                    count_known(self.columns) < 2
+                )
+                raise self._error(done, f"{problem}; {remedy}", Option("separator"), *baskets)
             rows.append([cell or None for cell in cells[:width]] + [None] * (width - len(cells)))
             done += count
         rest = "".join(f"{line}\n" for line in lines[done:]).encode()
@@ -181,6 +184,16 @@ class _Parser:
 
     def _error(self, lines_down: int, *problem: Part) -> InputError:
         return InputError(f"{self.source}, line {self.line + lines_down}: ", *problem)
+
+
+def _has_padded_quote(text: bytes, separator: str) -> bool:
+    """Whether a cell may start with spaces and a quote, which Polars would take for text."""
+    data = np.frombuffer(text, np.uint8)
+    before = np.flatnonzero(data == ord('"')) - 1  # -1 is the line end that the text closes with
+    while len(before := before[data[before] == ord(" ")] - 1):
+        if np.isin(data[before], [ord(separator), ord("\n")]).any():
+            return True
+    return False
 
 
 def _place(cells: pl.DataFrame, first_line: int, row: int) -> str:
