@@ -118,6 +118,21 @@ def test_scores_never_replace_their_list(shop, tmp_path):
         lucrum.score(shop, path).write(path)
 
 
+def test_a_category_is_worth_its_descendants():
+    data = lucrum.read(EXAMPLES / "shop.csv", products=EXAMPLES / "shop_products.csv", taxonomy=["Category"])
+    found = lucrum.mine(data, top=30, min_length=2)
+    assert any("Coffee" in row.items for row in found)
+    assert [row[:3] for row in lucrum.score(data, found)] == [row[:3] for row in found]
+    assert [row[1:3] for row in lucrum.bundles(data)] == [row[1:3] for row in lucrum.bundles(EXAMPLES / "shop.csv")]
+    with pytest.raises(lucrum.QueryError, match="is a category"):
+        lucrum.bundles(data, exclude="Coffee")
+    with pytest.raises(lucrum.QueryError, match="'C10' stands beside its category 'Coffee'"):
+        lucrum.score(data, [["Tea", "C10"], ["Coffee", "C10", "unknown"]])
+    level = lucrum.read(EXAMPLES / "shop.csv", products=EXAMPLES / "shop_products.csv", level="Category")
+    among_items, alone = (lucrum.score(each, [["Tea", "Tea ware"]])[0] for each in (data, level))
+    assert (among_items.parts, among_items.rest_of_basket) == (alone.parts, alone.rest_of_basket)
+
+
 def test_periods_show_what_rises_and_falls(shop):
     found = lucrum.bundles(shop)
     files = pl.concat(pl.read_csv(EXAMPLES / name) for name in ("shop.csv", "shop_next_quarter.csv"))

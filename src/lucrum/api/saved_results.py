@@ -8,6 +8,7 @@ from contextlib import suppress
 import polars as pl
 
 from lucrum.core.catalog import Catalog
+from lucrum.display.workbook import saved_itemsets
 from lucrum.errors import InputError
 from lucrum.io.files.blocks import utf8_blocks
 from lucrum.io.files.sources import File, find_files, kind_of, name_of
@@ -37,12 +38,8 @@ def read_itemsets(path: str | os.PathLike[str], catalog: Catalog) -> pl.DataFram
     frame = (
         pl.concat(frames, how="vertical_relaxed") if frames else pl.DataFrame(schema=dict.fromkeys(table.columns, str))
     )
-    if kind == "excel":
-        from lucrum.display.workbook import saved_itemsets
-
-        if (listed := saved_itemsets(frame)) is not None:
-            frame = listed
-    return itemsets_in(frame, name)
+    listed = saved_itemsets(frame)
+    return itemsets_in(frame if listed is None else listed, name)
 
 
 def itemsets_in(frame: pl.DataFrame, source: str) -> pl.DataFrame:

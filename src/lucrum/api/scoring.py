@@ -55,7 +55,8 @@ def score(
 
     Raises:
         InputError: The data or the file of itemsets cannot be read.
-        QueryError: An itemset is empty, or names a label that several items have.
+        QueryError: An itemset is empty, names a label that several items have, or holds an item
+            beside its own category.
 
     Examples:
         >>> import lucrum
@@ -68,6 +69,8 @@ def score(
     job = Job(data, threads, client, progress)
     dataset, given = job.dataset, _given(itemsets, job.dataset.catalog)
     offsets, codes, catalog = _coded(given, dataset)
+    if dataset.catalog.parents is not None:
+        _refuse_relatives(offsets, codes, dataset.catalog.parents, catalog)
     if isinstance(itemsets, str | os.PathLike):  # so that the scores never replace the list
         files = (*dataset.origin.files, Path(itemsets).expanduser())
         dataset = replace(dataset, origin=replace(dataset.origin, files=files))
@@ -137,6 +140,16 @@ def _known_codes(names: pl.Series, dataset: Dataset) -> pl.Series:
         item_codes(dataset, "itemsets", [unclear[0]])  # which refuses it
     labels, places = catalog.labels.filter(is_unique), places.filter(is_unique)
     return codes.fill_null(names.replace_strict(labels, places, default=None, return_dtype=pl.Int64))
+
+
+def _refuse_relatives(offsets: Ints, codes: Ints, parents: Ints, catalog: Catalog) -> None:
+    """An item beside its own category would be counted twice."""
+    starts = np.arange(len(offsets) - 1).repeat(np.diff(offsets)) * len(catalog)
+    parents, above = np.append(parents, np.full(len(catalog) - len(parents) + 1, -1)), codes
+    while ((above := parents[above]) >= 0).any():
+        if (twice := (above >= 0) & np.isin(starts + above, starts + codes)).any():
+            item, category = catalog.ids.gather([int(each[twice.argmax()]) for each in (codes, above)])
+            raise QueryError(Option("itemsets"), f": {item!r} stands beside its category {category!r}; take one out")
 
 
 def _extended(catalog: Catalog, unknown: pl.DataFrame) -> Catalog:

@@ -16,6 +16,7 @@ from lucrum.measures.index import Index, build_index
 from lucrum.measures.steps import ONE_THREAD, run_kernel
 from lucrum.measures.sums import BEST, BUYERS, POSITIVE, Lists, Sums, add_up, by_label, count_subsets
 from lucrum.search.scheduler import Scheduler
+from lucrum.search.taxonomy import with_categories
 
 Outcome = TypeVar("Outcome")
 Labeller = Callable[[Partition], Ints | None]
@@ -159,6 +160,8 @@ def _index(
 ) -> Index:
     rows = partition.rows
     bands, totals = band_numbers[bands_of(rows)], row_totals(rows)
+    if parents is not None:  # a category adds to neither the size nor the total of its transaction
+        rows = with_categories(rows, parents)
     return build_index(rows, codes, item_count, bands, totals, label(partition))
 
 
