@@ -281,6 +281,16 @@ def test_baskets_with_commas_are_told_how_to_be_read(tmp_path):
         lucrum.read(save(tmp_path, "tea,jam\n" * 60 + "tea,jam,bun\n"))
 
 
+def test_running_out_of_memory_is_one_line_about_reading():
+    def rows():
+        yield {"tea": 1}
+        raise MemoryError
+
+    with pytest.raises(lucrum.LimitError, match="not enough memory to read") as caught:
+        lucrum.read(rows())
+    assert set(caught.value.options) == {"where", "client"}
+
+
 def test_a_table_with_unknown_headers_is_not_taken_for_baskets(tmp_path):
     with pytest.raises(
         lucrum.InputError, match="no transaction, item or utility column found among 'Bon', 'Ware', 'Wert'"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lucrum.core.dataset import Dataset, join_origins
-from lucrum.errors import InputError, Option, QueryError
+from lucrum.errors import InputError, LimitError, Option, QueryError
 from lucrum.io.files.sources import File, find_files, is_file_source, kind_of, name_of
 from lucrum.io.files.urls import is_database_url, shown
 from lucrum.io.layouts import layout_of
@@ -21,7 +21,11 @@ _FOR_FILES = ("sheet", "table", "header")
 
 def read_source(source: Any, options: ReadOptions, client: Any) -> Dataset:
     """Read anything that `lucrum.read` takes."""
-    return noting_single_items(_read_any(source, options, client))
+    try:
+        return noting_single_items(_read_any(source, options, client))
+    except MemoryError:
+        problem = "there is not enough memory to read this data; leave lines out with "
+        raise LimitError(problem, Option("where"), ", or read it on a Dask cluster with ", Option("client")) from None
 
 
 def _read_any(source: Any, options: ReadOptions, client: Any) -> Dataset:

@@ -16,6 +16,7 @@ _ENCODINGS = [
     "gb18030",
     *(f"cp{n}" for n in (*range(1250, 1258), 932, 949, 950)),
 ]
+_SLICE_BYTES = 2**16  # a much longer string takes longer to allocate than to decode
 _BYTES_BEFORE, _SAMPLE_BYTES = 2**10, 2**16  # of the sample around the first byte that is not ASCII
 
 
@@ -33,8 +34,10 @@ def as_utf8(chunks: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
 def _recoded(chunks: Iterable[bytes], codec: codecs.CodecInfo) -> Iterator[bytes]:
     decoder = codec.incrementaldecoder()
     for chunk in chunks:
-        is_same = codec.name == "utf-8" and chunk.isascii() and not decoder.getstate()[0]
-        yield chunk if is_same else decoder.decode(chunk).encode()
+        if codec.name == "utf-8":  # it needs only a check
+            for start in range(0, len(chunk), _SLICE_BYTES):
+                decoder.decode(chunk[start : start + _SLICE_BYTES])
+        yield chunk if codec.name == "utf-8" else decoder.decode(chunk).encode()
     yield decoder.decode(b"", final=True).encode()
 
 
