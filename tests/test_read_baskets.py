@@ -55,6 +55,7 @@ def test_text(way):
         ('"Big mug\tcup\n', [['"Big mug', "cup"]]),
         ("Alien,Alien: Covenant\nAlien\n", [["Alien", "Alien: Covenant"], ["Alien"]]),
         ("thé,jam\nthe\u0301\n", [["thé", "jam"], ["thé"]]),
+        ('"USB 3.0",NA\nNA\n', [["USB 3.0", "NA"], ["NA"]]),
         ("1,5\n2,5\n3,6\n", [[1, 5], [2, 5], [3, 6]]),
         ("0,1,2\n1,2\n", [[0, 1, 2], [1, 2]]),
         ("Item1,Item2\nItem3,Item4\n", [["Item1", "Item2"], ["Item3", "Item4"]]),
@@ -69,6 +70,7 @@ def test_what_only_looks_like_more_than_items(text, expected):
 
 
 def test_options_settle_what_the_text_does_not():
+    assert baskets("tea, green\n", separator=";") == [{"tea, green": 1}]
     assert baskets("first,second\na,b\n", header=True) == [{"a": 1, "b": 1}]
     assert baskets("item,price\na,b\n", header=False) == [{"item": 1, "price": 1}, {"a": 1, "b": 1}]
     assert (

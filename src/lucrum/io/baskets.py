@@ -31,7 +31,7 @@ _ITEM_HEADING = re.compile(
 )
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+(?:[ T][\d:]+)?")
 _ID = re.compile(rf"(?i)(?:{_BASKET}[-_ ]?)?\d+|{_DATE.pattern}")
-_FLOAT = re.compile(r"(?<=\d)\.0$")  # pandas makes floats of the integers in a padded column
+_FLOAT = re.compile(r"^(\d+)\.0$")  # pandas makes floats of the integers in a padded column
 _MARKUP = re.compile(r"sep=.|```\w*")  # for Excel, and around what was pasted from Markdown
 _PADDING = frozenset(["", "NA", "NaN", "nan", "None", "NULL"])
 _FLAGS = frozenset(["0", "1", "true", "false"])
@@ -79,7 +79,7 @@ def _texts(cells: Any) -> Iterator[str]:
         if isinstance(cell, list):
             yield from _texts(cell)
         else:
-            yield "" if cell is None or cell != cell else _FLOAT.sub("", str(cell).strip())
+            yield "" if cell is None or cell != cell else _FLOAT.sub(r"\1", str(cell).strip())
 
 
 def _cut(lines: list[tuple[int, str]], separator: str, source: str, strict: bool = True) -> Cells:
@@ -103,9 +103,12 @@ def _tidied(rows: Cells, header: bool | None, options: ReadOptions, origin: Orig
     if id_columns := id_columns or int(_is_numbered(rows)):
         _refuse_lines(rows, origin.name)
         origin = origin.noting(_NUMBERED)
-    baskets = [[_FLOAT.sub("", cell) for cell in _unpadded(row[id_columns:]) if cell] for row in rows]
+    if len(set(map(len, rows))) == 1:  # otherwise the rows are not padded, and NA is an item
+        rows = list(map(_unpadded, rows))
+    baskets = [[_FLOAT.sub(r"\1", cell) for cell in row[id_columns:] if cell] for row in rows]
     if options.item_separator or all(len(basket) <= 1 for basket in baskets):
-        mark = options.item_separator or pick_separator([cell for row in baskets for cell in row], with_utilities=False)
+        cells = [cell for basket in baskets for cell in basket]
+        mark = options.item_separator or options.separator or pick_separator(cells, with_utilities=False)
         if options.item_separator or mark != " ":
             baskets = [[item for cell in basket for item in _listed(cell, mark) if item] for basket in baskets]
     if any(len(basket) > 2 for basket in baskets[1:]) and all(
@@ -141,7 +144,7 @@ def _is_numbered(rows: Cells) -> bool:
     """Whether each row starts with a number or a date, and no other cell has one of that form."""
     if len(rows) < 2 or not all(_ID.fullmatch(row[0]) for row in rows):
         return False
-    firsts, others = {row[0] for row in rows}, {_FLOAT.sub("", cell) for row in rows for cell in row[1:]} - {""}
+    firsts, others = {row[0] for row in rows}, {_FLOAT.sub(r"\1", cell) for row in rows for cell in row[1:]} - {""}
     forms = [{re.sub(r"\d+", "0", cell) for cell in cells} for cells in (firsts, others)]
     return bool(others) and forms[0].isdisjoint(forms[1])
 
