@@ -1,0 +1,1 @@
+"""High-utility sequential patterns, grown one item at a time in projections of the sequences."""

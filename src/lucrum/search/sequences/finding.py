@@ -1,0 +1,109 @@
+"""From sequences and constraints to the patterns in order, in this process or on a cluster."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from lucrum.core.arrays import MAX_TOTAL, ItemsetArrays
+from lucrum.core.rows import sum_by_row
+from lucrum.search.constraints import Constraints
+from lucrum.search.families.collectors import Limit
+from lucrum.search.families.listers import Lister, TopLister
+from lucrum.search.families.ordering import in_order
+from lucrum.search.scheduler import Scheduler
+from lucrum.search.sequences.database import Sequences
+from lucrum.search.sequences.pattern_search import PatternLister, PatternSearch, Root, open_root
+from lucrum.search.sequences.tokens import token_count
+
+Outcome = TypeVar("Outcome")
+Opener = Callable[..., Root]
+"""`open_root`, with all but the sequences and the constraints given."""
+
+_SHORTEST_SEED, _LONGEST_SEED = 4, 32  # lengths; the best patterns of four items are found quickly from any threshold
+_MOSTLY = 0.7
+
+
+class SequenceBackend(Protocol):
+    """Where the sequences are. A function that is passed in must be importable, or a `partial` of such."""
+
+    def apply(self, function: Callable[[Sequences], Outcome]) -> Outcome: ...
+
+    def collect(self, opener: Opener, lister: PatternLister, constraints: Constraints) -> None:
+        """Give the lister all patterns under the root that `opener` makes."""
+
+
+@dataclass(frozen=True)
+class LocalSequences:
+    """Sequences in this process."""
+
+    sequences: Sequences
+    scheduler: Scheduler
+
+    def apply(self, function: Callable[[Sequences], Outcome]) -> Outcome:
+        return function(self.sequences)
+
+    def collect(self, opener: Opener, lister: PatternLister, constraints: Constraints) -> None:
+        search_shard(opener(self.sequences, constraints=constraints), lister, self.scheduler)
+
+
+def search_shard(root: Root, lister: PatternLister, scheduler: Scheduler, shard: int = 0, shards: int = 1) -> None:
+    """Give the lister the patterns that start with every `shards`th first item."""
+    search = PatternSearch(root, lister, shard, shards)
+    scheduler.run([search], lambda: lister.itemsets, short_first_steps=lister.raises_threshold)
+
+
+def find_patterns(
+    backend: SequenceBackend,
+    item_count: int,
+    constraints: Constraints,
+    min_events: int,
+    limit: Limit,
+    top: int | None,
+    threads: int,
+) -> ItemsetArrays:
+    """The patterns that meet the constraints, or the first `top` of them, in order and as tokens."""
+    opener = partial(open_root, item_count=item_count, min_events=min_events, best_first=top is not None)
+
+    def find(own: Constraints) -> ItemsetArrays:
+        tokens = token_count(item_count)
+        lister = Lister(tokens, 0, limit) if top is None else TopLister(tokens, 0, limit, top)
+        backend.collect(opener, lister, own)
+        return lister.found(threads)
+
+    if top is None:
+        return in_order(find(constraints), threads)
+    # From a low threshold, a depth-first search would long dwell on the many parts of whichever sequence it met first.
+    # So short patterns set the threshold first. Twice the length follows for as long as most of the best are held back
+    # by the length, and it adds a quarter.
+    guess = wanted = backend.apply(partial(_guess_from_heaviest, constraints=constraints, top=top))
+    length = max(_SHORTEST_SEED, constraints.min_length, min_events)
+    while length < min(constraints.max_length, _LONGEST_SEED + 1):
+        seeds = find(constraints._replace(max_length=length, threshold=wanted))
+        if len(seeds.utilities) < top:
+            break
+        constraints = constraints._replace(threshold=(reached := int(seeds.utilities[-1])))
+        if np.mean(np.diff(seeds.offsets) == length) < _MOSTLY:
+            break
+        length, wanted = 2 * length, min(reached + abs(reached) // 4 + 1, MAX_TOTAL + 1)
+    if guess > constraints.threshold and len((found := find(constraints._replace(threshold=guess))).utilities) == top:
+        return found
+    return find(constraints)
+
+
+def _guess_from_heaviest(sequences: Sequences, constraints: Constraints, top: int) -> int:
+    """A utility that `top` patterns are likely to reach: the heaviest sequence without its 0, 1, 2, ... least gains.
+
+    They may yet have too few events, or lose in other sequences.
+    """
+    rows = sequences.events._replace(offsets=sequences.events.offsets[sequences.starts])
+    if constraints.min_support > 1 or not len(rows.items):
+        return constraints.threshold
+    heaviest = int(np.argmax(sum_by_row(rows, np.maximum(rows.utilities, 0))))
+    own = rows.utilities[rows.offsets[heaviest] : rows.offsets[heaviest + 1]]
+    gains = np.sort(own[own > 0])[-constraints.max_length :][top - 1 :]
+    if len(gains) < constraints.min_length:
+        return constraints.threshold
+    return max(int(gains.sum(dtype=np.int64)), constraints.threshold)

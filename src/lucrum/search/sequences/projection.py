@@ -1,0 +1,175 @@
+"""Projecting the sequences on a pattern, and removing the items that no wanted extension of it can hold."""
+
+from lucrum.core.arrays import Int64s
+from lucrum.jit.decorators import helper, inlined
+from lucrum.search.constraints import LOWEST, Constraints, threshold_for
+from lucrum.search.pausing import Record
+from lucrum.search.sequences import tallying
+from lucrum.search.sequences.frames import (
+    BEGIN,
+    CELL,
+    EARLIER,
+    END,
+    FIRST,
+    KEY,
+    LINK,
+    LOW_BITS,
+    LOW_HALF,
+    OCCURRENCE,
+    PLACE,
+    ROW,
+    STOP,
+    UNKNOWN,
+    UTILITY,
+    Scratch,
+)
+
+# Up to this many words of stack, cells are copied whenever items can be removed. Past it they are copied only if that
+# halves them, so that a deep stack stays within twice the data.
+FREE_WORDS = 2**21
+
+# An item's tally over the rows, all 0 at first: the end of the LATEST row that held it, and its bound there; its bound
+# over all rows; and `support << 32 | cells`. Once it is complete, IS_KEPT takes the place of LATEST.
+_LATEST, _ROW_BOUND, _BOUND, _COUNTS = range(4)
+_IS_KEPT = _LATEST
+ITEM_TALLY = 4
+
+
+@helper
+def project(
+    source: Int64s, cells: Int64s, parent: Record, child: int, memory: Int64s, frame: Record, lacks: tuple[int, int]
+) -> None:
+    """Lay the child's rows and occurrences from `frame.rows` on. The parent lies in `source`.
+
+    A row is left out if it has too few items or events left for what the pattern `lacks` of each.
+    """
+    link, stop = source[child + FIRST], source[child + STOP]
+    row, size = frame.rows, 0
+    occurrence = row + (stop - link) // LINK * ROW
+    while link < stop:
+        number = source[link + PLACE] >> LOW_BITS
+        begin, end = source[parent.rows + ROW * number + BEGIN], source[parent.rows + ROW * number + END]
+        after = begin + CELL * (source[link + PLACE] & LOW_HALF) + CELL
+        first, earlier = occurrence, LOWEST
+        while link < stop and source[link + PLACE] >> LOW_BITS == number:
+            memory[occurrence + KEY] = cells[begin + CELL * (source[link + PLACE] & LOW_HALF) + KEY]
+            memory[occurrence + UTILITY], memory[occurrence + EARLIER] = source[link + UTILITY], earlier
+            earlier = max(earlier, source[link + UTILITY])
+            occurrence, link = occurrence + OCCURRENCE, link + LINK
+        events = (cells[end - CELL + KEY] >> LOW_BITS) - (memory[first + KEY] >> LOW_BITS)
+        if end - after >= CELL * lacks[0] and events >= lacks[1]:
+            memory[row + BEGIN], memory[row + END], memory[row + FIRST], memory[row + STOP] = (
+                after,
+                end,
+                first,
+                occurrence,
+            )
+            row, size = row + ROW, size + (end - after) // CELL
+    frame.rows_end, frame.size, frame.end = row, size, occurrence
+
+
+@inlined
+def far_cells(cells: Int64s, memory: Int64s, frame: Record, threshold: int) -> tuple[int, int]:
+    """How many cells at the end of a lone row cannot come next, as too much would be skipped; and their gains.
+
+    The best patterns are often one long sequence less a few items. This keeps each step along it short.
+    """
+    if frame.gains == UNKNOWN:
+        return 0, 0
+    cell, end, gains = memory[frame.rows + BEGIN], memory[frame.rows + END], frame.gains
+    while cell < end and memory[memory[frame.rows + FIRST] + UTILITY] + gains >= threshold:
+        gains -= max(cells[cell + UTILITY], 0)
+        cell += CELL
+    return (end - cell) // CELL, gains
+
+
+@helper
+def remove_items(
+    root: Int64s, memory: Int64s, frame: Record, length: int, scratch: Scratch, constraints: Constraints
+) -> int:
+    """Remove the items whose bound or support is too low, and give the effort.
+
+    That lowers the bounds of the others, so it is repeated for as long as a quarter of the cells go.
+    """
+    tallies, threshold, effort = scratch.item_tallies, threshold_for(constraints, length + 1), 0
+    while frame.size:
+        cells, before = root if frame.in_root else memory, frame.size
+        seen, kept = _bound_items(cells, memory, frame, constraints.max_length - length, scratch), 0
+        for index in range(seen):
+            tally = scratch.seen[index]
+            counts = tallies[tally + _COUNTS]
+            chosen = tallies[tally + _BOUND] >= threshold and counts >> LOW_BITS >= constraints.min_support
+            tallies[tally + _IS_KEPT] = chosen
+            kept += (counts & LOW_HALF) * chosen
+        if not kept:
+            frame.rows_end, frame.size = frame.rows, 0
+        elif kept < before and (frame.owns_cells or frame.end + CELL * kept <= FREE_WORDS or 2 * kept <= frame.stored):
+            _compact(cells, memory, frame, tallies)
+        for index in range(seen):
+            tally = scratch.seen[index]
+            for field in range(ITEM_TALLY):
+                tallies[tally + field] = 0
+        effort += before
+        if 4 * frame.size > 3 * before:
+            break
+    return effort
+
+
+@inlined
+def _bound_items(cells: Int64s, memory: Int64s, frame: Record, room: int, scratch: Scratch) -> int:
+    """Tally for each item the most that an extension which holds it can be worth, as HUIKM's TWUK does for itemsets.
+
+    In a row that is the best of an occurrence and the `room` largest gains after it, of which the item must be one.
+    """
+    seen = 0
+    for row in range(frame.rows, frame.rows_end, ROW):
+        begin, end = memory[row + BEGIN], memory[row + END]
+        ranked = tallying.start_ranking(scratch.best, room, (end - begin) // CELL)
+        cell, gains, bound, without_least = end, 0, LOWEST, LOWEST
+        for occurrence in range(memory[row + STOP] - OCCURRENCE, memory[row + FIRST] - 1, -OCCURRENCE):
+            while cell > begin and cells[cell - CELL + KEY] > memory[occurrence + KEY]:
+                cell -= CELL
+                gains += tallying.add_gain(scratch.best, ranked, cells[cell + UTILITY])
+            if cell < end:
+                reach = memory[occurrence + UTILITY] + gains
+                bound = max(bound, reach)
+                without_least = max(without_least, reach - scratch.best[ranked - 1] if ranked else reach)
+        for cell in range(begin, end, CELL):
+            own = without_least + min(cells[cell + UTILITY], bound - without_least)
+            seen = _count_item(scratch, seen, cells[cell + KEY] & LOW_HALF, end, own)
+    return seen
+
+
+@inlined
+def _count_item(scratch: Scratch, seen: int, item: int, row_end: int, bound: int) -> int:
+    """Count one cell, and give how many items have been seen by now. A row adds its best bound, unless that is a loss.
+
+    This is the hottest step of the search, and has no branch.
+    """
+    tallies = scratch.item_tallies
+    tally = scratch.seen[seen] = ITEM_TALLY * item
+    counts, is_new = tallies[tally + _COUNTS], tallies[tally + _LATEST] != row_end
+    counted = tallies[tally + _ROW_BOUND] & (is_new - 1)
+    bound = max(bound, counted)
+    tallies[tally + _BOUND] += bound - counted
+    tallies[tally + _LATEST], tallies[tally + _ROW_BOUND] = row_end, bound
+    tallies[tally + _COUNTS] = counts + 1 + (is_new << LOW_BITS)
+    return seen + int(counts == 0)
+
+
+@inlined
+def _compact(cells: Int64s, memory: Int64s, frame: Record, tallies: Int64s) -> None:
+    """Move the cells of the kept items to the frame's end, or together if it has its own, and drop emptied rows."""
+    start = memory[frame.rows + BEGIN] if frame.owns_cells else frame.end
+    to, kept_row = start, frame.rows
+    for row in range(frame.rows, frame.rows_end, ROW):
+        begin = to
+        for cell in range(memory[row + BEGIN], memory[row + END], CELL):
+            key = cells[cell + KEY]
+            memory[to + KEY], memory[to + UTILITY] = key, cells[cell + UTILITY]
+            to += CELL * tallies[ITEM_TALLY * (key & LOW_HALF) + _IS_KEPT]
+        memory[kept_row + BEGIN], memory[kept_row + END] = begin, to
+        memory[kept_row + FIRST], memory[kept_row + STOP] = memory[row + FIRST], memory[row + STOP]
+        kept_row += ROW * (to > begin)
+    frame.rows_end, frame.end, frame.in_root, frame.owns_cells = kept_row, to, False, True
+    frame.size = frame.stored = (to - start) // CELL
