@@ -75,7 +75,9 @@ def _read_files(source: Any, options: ReadOptions, client: Any) -> Dataset:
     # The workers have a working folder of their own, and no standard input: what came there is sent to them later.
     remote = [file.absolute() for file in files if isinstance(file, Path)] if client is not None else []
     if layout == "sequences":
-        raise InputError(f"{name}: these are SPMF's sequences, not transactions; mine them with sequences")
+        from lucrum.io.sequences.event_reader import read_sequences
+
+        return read_sequences(files, options)
     if layout == "spmf":
         return _with_taxonomy(_read_text(files, remote, name, layout, options, client), options)
     if layout == "baskets":

@@ -1,0 +1,1 @@
+"""SPMF's sequence files, read with the pieces that read its transactions."""
