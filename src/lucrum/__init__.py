@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from lucrum.api.reading import read
     from lucrum.api.result import Result
     from lucrum.api.scoring import score
+    from lucrum.api.sequences import Pattern, Patterns, sequences
     from lucrum.api.synthetic import generate
     from lucrum.api.transactions import Transactions
     from lucrum.core.query import Query
@@ -32,6 +33,8 @@ __all__ = [
     "LucrumError",
     "LucrumWarning",
     "OutputError",
+    "Pattern",
+    "Patterns",
     "Query",
     "QueryError",
     "Result",
@@ -46,6 +49,7 @@ __all__ = [
     "read",
     "rules",
     "score",
+    "sequences",
 ]
 
 # Loaded on first use, so that a job imports only what it needs.
@@ -57,6 +61,7 @@ _HOMES = {
     "api.reading": ("read",),
     "api.result": ("Result",),
     "api.scoring": ("score",),
+    "api.sequences": ("Pattern", "Patterns", "sequences"),
     "api.synthetic": ("generate",),
     "api.transactions": ("Transactions",),
     "core.query": ("Query",),

@@ -18,6 +18,7 @@ COMMANDS = {
     "rules": "bundle_commands:RULES",
     "score": "bundle_commands:SCORE",
     "mine": "mine_command:MINE",
+    "sequences": "sequences_command:SEQUENCES",
     "describe": "data_commands:DESCRIBE",
     "convert": "data_commands:CONVERT",
     "generate": "data_commands:GENERATE",
