@@ -88,6 +88,11 @@ def test_the_best_occurrence_need_not_be_the_first_or_the_last():
     assert ((1,), (2,), 12, 1) in [(*pattern, *rest) for pattern, *rest in find([sequence], max_length=2)]
 
 
+def test_a_pattern_that_uspan_loses():
+    sequences = [[{1: 9, 2: 3}, {1: 1, 3: 2}], [{2: 1}, {3: 2}, {2: 9, 3: 3}, {1: 2, 3: 2}]]
+    assert (((2,), (1, 3)), 19, 2) in find(sequences, min_utility=16)
+
+
 def test_the_best_parts_of_one_long_sequence():
     values = random.Random(0).sample(range(100, 10**6), 2997)
     values[10:10], values[2000:2000] = [1, 7], [2]

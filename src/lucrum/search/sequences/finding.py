@@ -13,9 +13,9 @@ from lucrum.search.constraints import Constraints
 from lucrum.search.families.collectors import Limit
 from lucrum.search.families.listers import Lister, TopLister
 from lucrum.search.families.ordering import in_order
-from lucrum.search.scheduler import Scheduler
+from lucrum.search.scheduler import Scheduler, Search
 from lucrum.search.sequences.database import Sequences
-from lucrum.search.sequences.pattern_search import PatternLister, PatternSearch, Root, open_root
+from lucrum.search.sequences.pattern_search import MOST_BRIEF_CELLS, PatternLister, PatternSearch, Root, open_root
 from lucrum.search.sequences.tokens import token_count
 
 Outcome = TypeVar("Outcome")
@@ -46,7 +46,30 @@ class LocalSequences:
         return function(self.sequences)
 
     def collect(self, opener: Opener, lister: PatternLister, constraints: Constraints) -> None:
-        search_shard(opener(self.sequences, constraints=constraints), lister, self.scheduler)
+        opening = _Opening(partial(opener, self.sequences, constraints=constraints), len(self.sequences.events.items))
+        self.scheduler.run([opening])
+        search_shard(opening.roots[0], lister, self.scheduler)
+
+
+class _Opening(Search):
+    """Opening the root is one long step. As a search, it leaves the calling thread free for Ctrl-C."""
+
+    def __init__(self, open_it: Callable[[], Root], cells: int) -> None:
+        self._open, self.is_brief = open_it, cells <= MOST_BRIEF_CELLS
+        self.roots: list[Root] = []
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.roots)
+
+    def advance(self, effort: int) -> None:
+        self.roots.append(self._open())
+
+    def split(self) -> None:
+        return None
+
+    def left(self) -> float:
+        return 1
 
 
 def search_shard(root: Root, lister: PatternLister, scheduler: Scheduler, shard: int = 0, shards: int = 1) -> None:

@@ -21,6 +21,7 @@ from lucrum.search.sequences.tokens import token_count
 
 PatternLister = Lister | TopLister
 
+MOST_BRIEF_CELLS = 2**20  # a step passes a few times over a projection, and with so many cells takes 50 ms
 _FIRST_WORDS = 2**16
 
 
@@ -100,6 +101,7 @@ class PatternSearch(Search):
 
     def __init__(self, root: Root, lister: PatternLister, shard: int = 0, shards: int = 1) -> None:
         self._root, self._lister = root, lister
+        self.is_brief = root.frame["size"][0] <= MOST_BRIEF_CELLS
         memory = np.empty(_FIRST_WORDS, np.int64)
         self._stack = _new_stack(root.longest, memory, root.min_events, lister.raises_threshold)
         self._scratch = _new_scratch(root.item_count)
