@@ -9,9 +9,10 @@ import pytest
 from oracle import sequences as oracle
 from random_sequences import random_query, random_sequences
 
+from lucrum.core.amounts import gains_and_losses
 from lucrum.core.arrays import Rows, offsets_of
 from lucrum.search import pausing
-from lucrum.search.constraints import ANY_LENGTH, Constraints
+from lucrum.search.constraints import Constraints, with_threshold
 from lucrum.search.families.collectors import Limit
 from lucrum.search.scheduler import Scheduler
 from lucrum.search.sequences import pattern_search
@@ -54,8 +55,7 @@ def on_threads(sequences, threads=2):
 
 def find(sequences, backend=on_threads, *, min_utility=None, top=None, min_events=1, exclude=(), **limits):
     arrays = without_items(as_arrays(sequences), np.array(exclude, np.int64))
-    losses = int(np.minimum(arrays.events.utilities, 0).sum())
-    constraints = Constraints(losses if min_utility is None else max(min_utility, losses), **limits)
+    constraints = with_threshold(Constraints(0, **limits), min_utility, *gains_and_losses(arrays.events.utilities))
     found = find_patterns(backend(arrays), 5000, constraints, min_events, Limit(10**6, 10**8), top, 2)
     (starts, edges), codes = event_offsets(found), codes_of(found).tolist()
     events = [tuple(codes[begin:end]) for begin, end in pairwise(edges)]
@@ -97,7 +97,7 @@ def test_the_best_parts_of_one_long_sequence():
     values = random.Random(0).sample(range(100, 10**6), 2997)
     values[10:10], values[2000:2000] = [1, 7], [2]
     long = [{item: value} for item, value in enumerate(values)]
-    found = find([long, [{5: 1}, {6: 1}]], top=6, max_length=ANY_LENGTH)
+    found = find([long, [{5: 1}, {6: 1}]], top=6)
     assert [sum(values) - utility for _, utility, _ in found] == [0, 1, 2, 3, 7, 8]
     assert [len(pattern) for pattern, _, _ in found] == [3000, 2999, 2999, 2998, 2999, 2998]
 

@@ -124,7 +124,7 @@ def test_the_report_and_the_workbook(tmp_path):
     best = lucrum.sequences(VISITS, top=3)
     best.write(tmp_path / "best.html")
     best.write(tmp_path / "best.xlsx")
-    assert "bread + butter → jam" in (tmp_path / "best.html").read_text("utf-8")
+    assert "→ <bdi>jam</bdi>" in (tmp_path / "best.html").read_text("utf-8")
     assert "bread + butter → jam" in pl.read_excel(tmp_path / "best.xlsx").row(0)
 
 

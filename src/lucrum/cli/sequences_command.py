@@ -17,7 +17,7 @@ DEFAULT_TOP, DEFAULT_EVENTS, DEFAULT_LENGTH, DEFAULT_SUPPORT = 20, 2, 3, 5
 _LEAST_SHARED = 2
 
 
-def _defaults(query: dict[str, Any]) -> dict[str, int]:
+def _defaults(query: dict[str, Any]) -> dict[str, Any]:
     """What stands in for a threshold. By utility alone, the best patterns are giant orders and single customers.
 
     An option that was given wins, and the others give way so as not to contradict it.

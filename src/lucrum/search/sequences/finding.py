@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from lucrum.core.arrays import MAX_TOTAL, ItemsetArrays
+from lucrum.core.arrays import ItemsetArrays
 from lucrum.core.rows import sum_by_row
 from lucrum.search.constraints import Constraints
 from lucrum.search.families.collectors import Limit
@@ -104,14 +104,14 @@ def find_patterns(
     guess = wanted = backend.apply(partial(_guess_from_heaviest, constraints=constraints, top=top))
     length = max(_SHORTEST_SEED, constraints.min_length, min_events)
     while length < min(constraints.max_length, _LONGEST_SEED + 1):
-        seeds = find(constraints._replace(max_length=length, threshold=wanted))
+        seeds = find(constraints.at(wanted)._replace(max_length=length))
         if len(seeds.utilities) < top:
             break
-        constraints = constraints._replace(threshold=(reached := int(seeds.utilities[-1])))
+        constraints = constraints.at(int(seeds.utilities[-1]))
         if np.mean(np.diff(seeds.offsets) == length) < _MOSTLY:
             break
-        length, wanted = 2 * length, min(reached + abs(reached) // 4 + 1, MAX_TOTAL + 1)
-    if guess > constraints.threshold and len((found := find(constraints._replace(threshold=guess))).utilities) == top:
+        length, wanted = 2 * length, constraints.threshold + abs(constraints.threshold) // 4 + 1
+    if guess > constraints.threshold and len((found := find(constraints.at(guess))).utilities) == top:
         return found
     return find(constraints)
 

@@ -7,7 +7,7 @@ it that still fit the length. Every extension of the child begins with one of th
 from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import helper, inlined, kernel
 from lucrum.jit.intrinsics import raw
-from lucrum.search.constraints import LOWEST, Constraints, threshold_for
+from lucrum.search.constraints import LOWEST, Constraints, accepts, threshold_from
 from lucrum.search.pairs import sort_pairs
 from lucrum.search.pausing import Record, has_room
 from lucrum.search.sequences import tallying
@@ -115,15 +115,14 @@ def _tally_children(
 
 
 @inlined
-def _is_wanted(state: Record, constraints: Constraints, length: int, events: int, utility: int) -> bool:
-    long_enough = length >= constraints.min_length and events >= state.min_events
-    return bool(long_enough and utility >= threshold_for(constraints, length))
+def _is_wanted(state: Record, constraints: Constraints, length: int, events: int, utility: int, support: int) -> bool:
+    return bool(events >= state.min_events and accepts(constraints, length, utility, support))
 
 
 @inlined
 def _may_grow(state: Record, constraints: Constraints, length: int, events: int, bound: int) -> bool:
     has_space = constraints.max_length - length >= max(state.min_events - events, 1)
-    return bool(has_space and bound >= threshold_for(constraints, max(length + 1, constraints.min_length)))
+    return bool(has_space and bound >= threshold_from(constraints, length + 1))
 
 
 @inlined
@@ -144,7 +143,7 @@ def _choose_children(stack: Stack, length: int, scratch: Scratch, seen: int, con
             scratch.pairs[2 * growing] = tallies[tally + BOUND] if state.best_first else -tallies[tally + BOUND]
             scratch.pairs[2 * growing + 1] = slot
             growing += 1
-        elif _is_wanted(state, constraints, length + 1, events, tallies[tally + UTILITY]):
+        elif _is_wanted(state, constraints, length + 1, events, tallies[tally + UTILITY], tallies[tally + SUPPORT]):
             child = _put_child(memory, child, tallies, slot)
     sort_pairs(scratch.pairs, 0, growing)
     frame.unlisted, frame.next, frame.step, frame.stop = frame.end, child, CHILD, child + CHILD * growing
@@ -204,7 +203,7 @@ def _list_child(source: Int64s, stack: Stack, length: int, constraints: Constrai
     frame, state = stack.frames[length], stack.state[0]
     child, frame.unlisted = frame.unlisted, frame.unlisted + CHILD
     events = _extend_pattern(stack, length, source[child + SLOT])
-    if _is_wanted(state, constraints, length + 1, events, source[child + UTILITY]):
+    if _is_wanted(state, constraints, length + 1, events, source[child + UTILITY], source[child + SUPPORT]):
         for place in range(length + 1):
             stack.tokens[state.families_end + place] = stack.frames[place + 1].token
         at = 3 * state.patterns

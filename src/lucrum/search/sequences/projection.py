@@ -2,7 +2,7 @@
 
 from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import helper, inlined
-from lucrum.search.constraints import LOWEST, Constraints, threshold_for
+from lucrum.search.constraints import LOWEST, Constraints, threshold_from
 from lucrum.search.pausing import Record
 from lucrum.search.sequences import tallying
 from lucrum.search.sequences.frames import (
@@ -91,7 +91,7 @@ def remove_items(
 
     That lowers the bounds of the others, so it is repeated for as long as a quarter of the cells go.
     """
-    tallies, threshold, effort = scratch.item_tallies, threshold_for(constraints, length + 1), 0
+    tallies, threshold, effort = scratch.item_tallies, threshold_from(constraints, length + 1), 0
     while frame.size:
         cells, before = root if frame.in_root else memory, frame.size
         seen, kept = _bound_items(cells, memory, frame, constraints.max_length - length, scratch), 0
