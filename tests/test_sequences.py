@@ -125,7 +125,7 @@ def test_the_report_and_the_workbook(tmp_path):
     best.write(tmp_path / "best.html")
     best.write(tmp_path / "best.xlsx")
     assert "→ <bdi>jam</bdi>" in (tmp_path / "best.html").read_text("utf-8")
-    assert "bread + butter → jam" in pl.read_excel(tmp_path / "best.xlsx").row(0)
+    assert pl.read_excel(tmp_path / "best.xlsx").row(0)[:4] == ("bread", "butter", "jam", 40)
 
 
 def test_the_limit_on_results():
