@@ -222,6 +222,7 @@ class _Ranker:
             conditions=bundle_text.conditions(query, dataset.catalog),
             if_empty=bundle_text.why_none(shortfall[0][0] if shortfall else "few orders", verb, query, dataset),
             notes=bundle_text.notes(verb, table, dataset, self._shortfalls),
+            legend=bundle_text.legend(verb),
             headings=bundle_text.shown_columns(verb, len(query.given or ()), grouped="group" in table),
         )
 

@@ -88,6 +88,7 @@ def score(
             "score",
             if_empty=Message("no itemsets were given"),
             notes=bundle_text.score_notes(table, dataset),
+            legend=bundle_text.legend("score"),
             headings=bundle_text.shown_columns("score"),
         )
     )
@@ -100,7 +101,7 @@ def _given(itemsets: Any, catalog: Catalog) -> pl.DataFrame:
     if isinstance(itemsets, Result | pl.DataFrame):
         return itemsets_in(pl.DataFrame(itemsets), "the result")
     if not isinstance(itemsets, Iterable) or hasattr(itemsets, "columns"):
-        advice = " takes a result, a file or lists of ids or labels, such as a frame's column `items`"
+        advice = " takes a result, a file or lists of ids or labels, such as a frame's column 'items'"
         raise QueryError(Option("itemsets"), f"{advice}; not {type(itemsets).__name__}")
     lists = []
     for itemset in itemsets:

@@ -42,6 +42,11 @@ def shown_columns(verb: str, given: int = 0, grouped: bool = False) -> dict[str,
     return names | {name: headings(verb)[name].title for name in numbers}
 
 
+def legend(verb: str) -> tuple[str, ...]:
+    """What the headings mean."""
+    return _RULE_LEGEND if verb == "rules" else _LEGEND
+
+
 def conditions(query: BundleQuery, catalog: Catalog) -> tuple[str, ...]:
     """What was asked beyond the options of `mine`."""
     share = query.max_buyer_share
@@ -54,10 +59,10 @@ def conditions(query: BundleQuery, catalog: Catalog) -> tuple[str, ...]:
 
 
 def notes(verb: str, table: FlatTable, dataset: Dataset, shortfalls: list[Shortfall]) -> tuple[Message, ...]:
-    """What the table's own words mean, and what it leaves out."""
+    """What the rows leave out, or do not mean."""
     if not len(table):
         return ()
-    lines = [*(_RULE_LEGEND if verb == "rules" else _LEGEND)]
+    lines = []
     if not dataset.decimals and not dataset.losses and dataset.gains == len(dataset.rows.items):
         lines.append("every line is worth 1, so the amounts count items")
     if shortfalls:
@@ -100,7 +105,7 @@ def why_none(shortfall: Shortfall, verb: str, query: BundleQuery, dataset: Datas
 
 def score_notes(table: FlatTable, dataset: Dataset) -> tuple[Message, ...]:
     """The items that the data lacks and, by period, the itemsets that clearly rise and fall."""
-    lines, unknown = [*_LEGEND] if len(table) else [], table.catalog.ids[len(dataset.catalog) :].to_list()
+    lines, unknown = [], table.catalog.ids[len(dataset.catalog) :].to_list()
     if unknown:
         others = [counted(len(unknown) - _MOST_NAMED, "other")] if len(unknown) > _MOST_NAMED else []
         lines.append(f"not in the data: {listed([*map(repr, unknown[:_MOST_NAMED]), *others])}")

@@ -36,7 +36,7 @@ class Level(NamedTuple):
     parents: Int64s
     lasts: Int64s
     supports: Int64s
-    expected: Floats  # a lower bound
+    expected: Floats  # a lower bound, for the itemset alone
     bounds: Floats  # on the excess of any itemset that holds it and otherwise only its siblings' items; or PRUNED
     items: Int64s  # [itemset, member]
     gains: Int64s  # [itemset, member]
@@ -213,6 +213,9 @@ def _bound_bundle(
         if member < tie_length:
             tying, row_tying = add_on, row_add_on
     factor, surplus = 1 + _SLACK, float(level.supports[node])
+    if longest == length:
+        surplus -= level.expected[node] * (1 - _SLACK)
+        factor = surplus / level.supports[node] + _SLACK
     for member in range(length):
         if add_on * factor >= low:
             own = _beyond(level, node, level.items[node * length + member], items)

@@ -1,7 +1,6 @@
 """The measures as the columns of a result."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,16 +14,6 @@ from lucrum.measures.evidence import Evidence, Measures, numbered
 from lucrum.measures.ranking import Ranking
 from lucrum.measures.steps import ONE_THREAD
 from lucrum.search.scheduler import Scheduler
-
-if TYPE_CHECKING:
-    import polars as pl
-
-
-def explain(found: ItemsetArrays, dataset: Dataset) -> "pl.DataFrame":
-    """The columns of `mine` and of `measure_columns`."""
-    from lucrum.io.writers.columns import to_frame
-
-    return to_frame(itemset_table(found, dataset).with_columns(**measure_columns(found, dataset)))
 
 
 def measure_columns(found: ItemsetArrays, dataset: Dataset, scheduler: Scheduler | None = None) -> dict[str, Column]:

@@ -12,10 +12,10 @@ import numpy as np
 from lucrum.core.arrays import Bools, Ints
 from lucrum.measures.associations import Graph
 from lucrum.measures.candidates import BUNDLES, OFFERS, PRUNED, Items, Level, Wanted, lengthen, prune
-from lucrum.measures.chance import LONGEST, Chances, beyond_chance, excess_of
+from lucrum.measures.chance import LONGEST, Chances, added, beyond_chance, excess_of
 from lucrum.measures.evidence import Evidence, lists_of
 from lucrum.measures.leaders import Leaders
-from lucrum.measures.sums import BUYERS, Sums
+from lucrum.measures.sums import BUYERS, Sums, count_rows
 
 _FIRST_BATCH, _FULL_BATCH = 2**8, 2**15
 _FIRST_CLUSTER_BATCH = 2**12  # as each batch takes a few round trips
@@ -87,20 +87,29 @@ class SoundSearch:
     def _prune(self, level: Level, length: int) -> None:
         prune(level, length, self._items, self._wanted, self._leaders.bar, *self._scratch)
 
+    def _survivors(self, level: Level, length: int) -> Level:
+        self._prune(level, length)
+        return level.take(np.flatnonzero(level.bounds != PRUNED))
+
     def _measure(self, level: Level, length: int) -> Level:
         """Offer the sound itemsets of a level, and give those that may lead to more. Cheap tests come first."""
-        self._prune(level, length)
-        level, evidence = level.take(level.bounds != PRUNED), self._evidence
-        if not len(level.lasts):
+        evidence, filters = self._evidence, self._filters
+        if not len((level := self._survivors(level, length)).lasts):
             return level
+        (supports,) = added(evidence.map(count_rows, lists=lists_of(level.items.reshape(-1, length))))
+        likely = beyond_chance(supports, level.expected * (1 - _LENIENCE), length, evidence.counts.item_count)
+        level = level._replace(
+            supports=supports, bounds=np.where(likely & (supports >= filters.min_support), 0, PRUNED)
+        )
+        if not len((level := self._survivors(level, length)).lasts):
+            return level
+
         itemsets = level.items.reshape(-1, length)
         sums = evidence.sums(lists_of(itemsets))
-        likely = beyond_chance(sums.supports, level.expected * (1 - _LENIENCE), length, evidence.counts.item_count)
-        likely &= sums.supports >= self._filters.min_support
         # Too few buyers cannot share the utility widely enough, and a superset has no more.
-        shared = sums.named[BUYERS::3] + sums.unnamed[BUYERS::3] >= -(-1 // self._filters.max_buyer_share)
-        self.one_buyer |= bool((likely & ~shared).any())
-        level = level._replace(supports=sums.supports, gains=sums.gains, bounds=np.where(likely & shared, 0, PRUNED))
+        shared = sums.named[BUYERS::3] + sums.unnamed[BUYERS::3] >= -(-1 // filters.max_buyer_share)
+        self.one_buyer |= not shared.all()
+        level = level._replace(gains=sums.gains, bounds=np.where(shared, 0, PRUNED))
         self._prune(level, length)
 
         places = np.flatnonzero(level.bounds != PRUNED)

@@ -91,9 +91,7 @@ def _add_up(
     while first < stop and effort > 0 and not (listing and written > room):
         begin, end = lists.offsets[first], lists.offsets[first + 1]
         size, taken = intersect(index, word_count, lists.items, begin, end, scratch.meet)
-        support = 0
-        for entry in range(size):
-            support += count_bits(scratch.meet.bits[entry])
+        support = _rows_in(scratch.meet, size)
         for row in range(support):
             scratch.utilities[row] = 0
         for member in range(begin, end):
@@ -156,6 +154,35 @@ def _add_buyer(buyers: Int64s, itemset: int, utility: int) -> None:
     buyers[3 * itemset + BUYERS] += 1
     buyers[3 * itemset + POSITIVE] += max(utility, 0)
     buyers[3 * itemset + BEST] = max(buyers[3 * itemset + BEST], utility)
+
+
+def count_rows(index: Index, scheduler: Scheduler, lists: Lists) -> tuple[Ints]:
+    """Only the supports, which take no step for each row."""
+    supports = np.empty(len(lists.offsets) - 1, np.int64)
+    run_steps(
+        scheduler, range(len(supports)), lambda: partial(_count_rows, index, lists, supports, room_to_meet(index))
+    )
+    return (supports,)
+
+
+@kernel
+def _count_rows(index: Index, lists: Lists, supports: Int64s, meet: Meet, first: int, stop: int, effort: int) -> int:
+    """Fill `supports` from `first` on."""
+    word_count = len(index.bands)
+    index, lists, meet = raw(index), raw(lists), raw(meet)
+    while first < stop and effort > 0:
+        size, taken = intersect(index, word_count, lists.items, lists.offsets[first], lists.offsets[first + 1], meet)
+        supports[first] = _rows_in(meet, size)
+        first, effort = first + 1, effort - taken
+    return first
+
+
+@helper
+def _rows_in(meet: Meet, size: int) -> int:
+    rows = 0
+    for entry in range(size):
+        rows += count_bits(meet.bits[entry])
+    return rows
 
 
 def count_subsets(index: Index, scheduler: Scheduler, itemsets: Ints, band_count: int) -> tuple[Ints]:
