@@ -116,6 +116,7 @@ def test_quantities_times_prices_in_every_shape(source, layout, prices):
     ("prices", "complaint"),
     [
         ({7: 1}, "row 2: item 8 has no price"),
+        ({7: 1, 8: "ask"}, "row 2: 'ask' .* or empty it"),
         ({7: 1, 8: None}, "row 2: item 8 has no price"),
         (pl.DataFrame({"item": [7, 8, 7], "price": [1, 2, 3]}), "price table, row 3: item '7' is listed again"),
     ],

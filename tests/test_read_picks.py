@@ -108,9 +108,25 @@ def test_a_column_is_suggested_only_if_the_cells_leave_one():
     assert options == {"transaction": "order_id", "utility": "COLUMN"}
 
 
+def test_a_header_with_a_prefix_is_suggested():
+    lines = pl.DataFrame({"WebOrderNumber": [1, 2], "Shop": "x", "Vendor Item Code": "a", "Amount": 2})
+    assert refusal(lines)[1] == {"transaction": "WebOrderNumber", "item": "Vendor Item Code"}
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [pl.Series([b"\xff"]), pl.Series([[1]]), pl.Series([1], dtype=pl.Duration), pl.Series([int], dtype=pl.Object)],
+)
+def test_a_column_of_an_odd_type_is_not_picked(cells):
+    lines = pl.DataFrame({"order": [1], "item": "a", "qty": 2, "price": 3, "customer": cells, "date": cells})
+    assert read_rows(lines) == [{"a": 6}]
+
+
 def test_a_lone_quantity_points_to_prices():
     lines = pl.DataFrame({"OrderNumber": ["A1"], "ProductKey": 7, "OrderQuantity": 2, "OrderDate": "2020-01-31"})
     assert "`prices=" in refusal(lines)[0]
+    assert "`prices=" in refusal(lines.drop("OrderDate"))[0]
+    assert "for money, add `prices`" in repr(lucrum.read(lines.drop("OrderDate").rename({"OrderQuantity": "qty"})))
     assert read_rows(lines, prices={7: 4}) == [{7: 8}]
 
 

@@ -64,6 +64,7 @@ def test_other_text_is_not_compared_with_true(tmp_path):
         "TID,A,B\n(id),,\nT1,1,2\nT2,3,0\nSource: a survey\n",
         "```csv\nA,B\n1,2\n3,0\n```\n",
         "TID,A,B,Totals\nT1,1,2,3\nT2,3,0,3\nSum:,4,2,6\n",
+        "TID,Date,A,B,Remarks\nT1,45306,1,2,checked\nT2,45307,3,0,\n",
         "CustomerID,A,B\n17850,1,2\n13047,3,0\n",
         ",TID,A,B\n0,7,1,2\n1,8,3,0\n",
         "Unnamed: 0,Order,A,B\n0,7,1,2\n1,8,3,0\n",

@@ -1,6 +1,7 @@
 """What columns are commonly called, and finding a column by its name."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
@@ -25,9 +26,10 @@ _OTHER_NAMES = _words(_OTHER_PRODUCTS, "name title description")
 TRANSACTION = (_words(_ORDERS, _ID) | _words("tid"), _words(_ORDERS))
 PRODUCT_ID = (_words(_PRODUCTS, _ID) | _words("sku skuid lineitemsku"), _words("barcode ean upc gtin asin isbn"))
 OTHER_PRODUCT_ID = _words("menuitem dish variant", _ID) | _words(f"{_PRODUCTS} variant", "sku")
+PLAIN_ITEM = _words("item product article")
 ITEM = (
     *PRODUCT_ID,
-    _words("item product article"),
+    PLAIN_ITEM,
     _NAMES,
     _words("description"),
     OTHER_PRODUCT_ID,
@@ -37,20 +39,21 @@ LABEL = (
     _words(_PRODUCTS, "name title") | _words("lineitemname"),
     _NAMES,
     _words("description label"),
-    _words("item product article"),
+    PLAIN_ITEM,
     _OTHER_NAMES,
 )
 TABLE_LABEL = (*LABEL, _words("name title"))
-QUANTITY = (
+SURE_QUANTITY = (
     _words("quantity qty units unitssold quantitysold quantityordered orderqty lineitemquantity"),
     _words("count"),
+)
+QUANTITY = (
+    *SURE_QUANTITY,
     _words("order ordered sale sales sold line item product", "quantity qty") | _words("qtysold qtyordered"),
 )
 UNIT_PRICE = _words("unitprice priceeach priceperunit unitprofit")
-PRICE = (
-    UNIT_PRICE | _words("price itemprice saleprice sellingprice lineitemprice"),
-    _words("product article sales retail list", "price") | _words("product item", "unitprice"),
-)
+SURE_PRICE = (UNIT_PRICE | _words("price itemprice saleprice sellingprice lineitemprice"),)
+PRICE = (*SURE_PRICE, _words("product article sales retail list", "price") | _words("product item", "unitprice"))
 COST = (_words("cost unitcost costprice costperunit"),)
 LINE_TOTAL = _words("linetotal lineamount")
 UTILITY = (
@@ -71,9 +74,11 @@ DATE = (
     _words("date datetime timestamp createdat orderedat orderpurchasetimestamp") | _words(_ORDERS, "timestamp time"),
     _words("day time"),
 )
+REMARKS = (_words("remark remarks note notes comment comments"),)
 CURRENCY = (_words("currency currencycode"),)
 
 _KNOWN = frozenset().union(*TRANSACTION, *ITEM, *LABEL, *QUANTITY, *PRICE, *COST, *UTILITY)
+_BLANK_DIGITS = str.maketrans("10", " \t")
 _MOST_LISTED = 30
 _CACHED_NAMES = 4096  # each header is compared many times, and again for each file of a folder
 
@@ -96,14 +101,12 @@ def count_known(cells: Iterable[str], given: Sequence[str] = ()) -> int:
 
 
 def distinct_names(cells: Iterable[str]) -> list[str]:
-    """Column names for a header row. An empty cell stays empty, as far as `squeezed` is concerned."""
-    names: dict[str, None] = {}
-    for cell in cells:
-        name = cell.strip()
-        while name in names:
-            name += " "
-        names[name] = None
-    return list(names)
+    """Column names for a header row. A name that comes again ends in its count, in binary digits that are blanks."""
+    names, counts = [], Counter[str]()
+    for name in map(str.strip, cells):
+        names.append(name + f"{counts[name]:b}".lstrip("0").translate(_BLANK_DIGITS))
+        counts[name] += 1
+    return names
 
 
 def candidates(columns: Iterable[str], names: Names) -> list[str]:

@@ -121,7 +121,9 @@ def _checked(parts: Sequence[LineStats], name: str) -> LineStats:
     for origin in (part.origin for part in parts):  # a sum of one file's sales and another's profits would mean nothing
         if _amount_columns(origin) != _amount_columns(first):
             both = " and ".join(f"{one.name} has {_amount_columns(one)}" for one in (first, origin))
-            remedy = Message("give the columns the same names, or name the one to use with ", Option("utility"))
+            remedy = Message(
+                "give the columns the same names, and choose with ", Option("utility"), " or ", Option("price")
+            )
             raise InputError(f"{name}: the files differ in their amounts ({both}); ", remedy)
     columns = {**first.columns, **ChainMap(*(dict(part.origin.columns) for part in parts))}
     if len(stats.joins) > 1:

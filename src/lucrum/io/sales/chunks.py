@@ -26,7 +26,7 @@ from lucrum.io.sales.scope import Scope
 from lucrum.io.tables.table import Chunk, Table
 from lucrum.io.values.cells import read_ids
 from lucrum.io.values.expressions import Evaluator
-from lucrum.io.values.notation import Notation
+from lucrum.io.values.notation import LEAVE_OUT, Notation
 from lucrum.io.values.numbers import Amounts
 
 Part = TypeVar("Part")
@@ -71,12 +71,13 @@ class ChunkReader:
         read: Callable[[Part, Evaluator], Lines],
         ids: Sequence[str],
         origin: Origin,
+        way_out: str = LEAVE_OUT,
     ) -> Lines:
         """Infer the decimal mark and the date order from the first chunk, then read the others in parallel.
 
         Each of those starts from what the first showed, so the threads' timing changes nothing.
         """
-        evaluator = Evaluator(Notation(self.options.decimal, self.table.points_expected), tuple(ids))
+        evaluator = Evaluator(Notation(self.options.decimal, self.table.points_expected, way_out=way_out), tuple(ids))
         parts = [read(chunk, evaluator) for chunk in islice(chunks, 1)]
         for part in stream(lambda chunk: read(chunk, evaluator.copy()), chunks, min(all_cores(), _MOST_THREADS)):
             parts.append(part)

@@ -1,5 +1,7 @@
 """What the first rows of a table show about its columns: the evidence for a pick that a header suggests."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
@@ -16,14 +18,21 @@ _FEWEST_ORDERS = 4  # in fewer, equal amounts on all lines may be chance
 
 def rough_numbers(cells: pl.Series) -> pl.Series:
     """Cells as floats, with a null for what is no number. Good enough to compare columns, but not to add up."""
-    if cells.dtype.is_nested():
-        return pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
-    numbers = (cells if cells.dtype.is_numeric() else cells.cast(pl.String)).cast(pl.Float64, strict=False)
+    cells = cells if cells.dtype.is_numeric() else _text(cells)
+    numbers = cells.cast(pl.Float64, strict=False)
     if cells.dtype != pl.String or numbers.null_count() == cells.null_count():
         return numbers.fill_nan(None)
     digits = cells.str.replace_all(r"\p{Sc}|\s|'|^[A-Z]{3} |\b[A-Z]{3}$", "")
     ungrouped = digits.str.replace_all(r"[.,](\d{3}[.,])", "${1}").str.replace(",", ".", literal=True)
     return ungrouped.cast(pl.Float64, strict=False).fill_nan(None)
+
+
+def _text(cells: pl.Series) -> pl.Series:
+    """Cells as text without padding. All are null if their type has no text."""
+    try:
+        return cells.cast(pl.String).str.strip_chars()
+    except pl.exceptions.PolarsError:
+        return pl.repeat(None, len(cells), dtype=pl.String, eager=True)
 
 
 def nearly_equal(one: Ints, other: Ints) -> Bools:
@@ -41,10 +50,7 @@ class Sample:
         cells = self.cells.get_column(column, default=pl.Series(dtype=pl.String))
         if self.holds_lists(column):
             cells = cells.explode(empty_as_null=False)
-        try:
-            text = cells.unique().cast(pl.String).str.strip_chars().drop_nulls()
-        except pl.exceptions.PolarsError:
-            return pl.Series(dtype=pl.String)
+        text = _text(cells).drop_nulls().unique()
         return text.filter(~text.str.to_lowercase().is_in(NOT_A_VALUE))
 
     def is_empty(self, column: str) -> bool:
@@ -76,19 +82,25 @@ class Sample:
 
     def count(self, *columns: str) -> int:
         """How many different rows these columns have."""
-        return self.cells.n_unique(list(dict.fromkeys(columns))) if self.cells.height else 0
+        return self._rows(columns).n_unique()
+
+    def _rows(self, columns: Sequence[str]) -> pl.Series:
+        """A number for each row, which is the same where these columns are."""
+        return pl.DataFrame({str(at): _text(self.cells[column]) for at, column in enumerate(columns)}).hash_rows()
 
     def groups_neighbours(self, column: str) -> bool:
         """Whether equal cells stand together, some but not all of them, as an order's number does."""
-        return 1 < self.count(column) == self.cells[column].rle().len() < self.cells.height
+        return 1 < self.count(column) == self._rows([column]).rle().len() < self.cells.height
 
     def describes_orders(self, total: str, keys: list[str], item: str) -> bool:
         """Whether a column of amounts has one value for each order: on its first line only, or on all of them."""
-        amounts = self.cells[total].cast(pl.String).str.strip_chars()
-        lines = self.cells.select(order=pl.struct(keys), item=self.cells[item], amount=amounts.set(amounts == "", None))
+        amounts = _text(self.cells[total])
+        lines = pl.DataFrame(
+            {"order": self._rows(keys), "item": self._rows([item]), "amount": amounts.set(amounts == "", None)}
+        )
         amount = pl.col("amount")
         orders = (
-            lines.drop_nulls("item")
+            lines.filter(self.cells[item].is_not_null())
             .group_by("order")
             .agg(items=pl.col("item").n_unique(), filled=amount.count(), kinds=amount.n_unique(), first=amount.first())
             .filter(pl.col("items") > 1, pl.col("filled") > 0)
@@ -108,7 +120,7 @@ class Sample:
     def grows_with_quantity(self, price: str, quantity: str, item: str) -> bool:
         """Whether an item's price more often rises in step with its quantity than stays the same."""
         prices, quantities = (rough_numbers(self.cells[column]).abs() for column in (price, quantity))
-        lines = pl.DataFrame({"item": self.cells[item], "price": prices, "quantity": quantities})
+        lines = pl.DataFrame({"item": self._rows([item]), "price": prices, "quantity": quantities})
         lines = lines.filter(pl.col("price") > 0, pl.col("quantity") > 0).unique()
         in_step = lines.select("item", (pl.col("price") / pl.col("quantity")).round(2))
         return bool(in_step.is_duplicated().sum() > lines.select("item", "price").is_duplicated().sum())

@@ -24,7 +24,7 @@ from lucrum.io.values.expressions import times_margin
 from lucrum.io.values.notation import Notation
 from lucrum.io.values.numbers import Amounts
 
-_PRICE = (headers.PRICE[0], *headers.UTILITY, *headers.PRICE[1:])
+_PRICE = (*headers.SURE_PRICE, *headers.UTILITY, *headers.PRICE)
 _KEY = (*headers.ITEM, frozenset(["id", "code", "key"]))
 _BLANK = frozenset([""])
 _MOST_SIDEWAYS = 5  # rows of a table on its side: price, cost, name and the like
@@ -121,7 +121,8 @@ class ItemTable:
         margin = _margin(picker, options, typed) if self.option == "prices" and options.utility is None else {}
         named = headers.lookup(self.columns, options.label, source) if options.label else None
         label = named if options.label else next(iter(picker.fitting(headers.TABLE_LABEL)), None)
-        numbers = Notation(options.decimal, self.points_expected).read(rows, list(margin.values()))
+        notation = Notation(options.decimal, self.points_expected, way_out="empty it if the item is not sold")
+        numbers = notation.read(rows, list(margin.values()))
         first = ids.arg_unique().to_numpy()
         if len(first) < len(ids):
             _refuse_conflicts(rows, ids, [*(each.units for each in numbers.values()), *rows.cells.select(used)])

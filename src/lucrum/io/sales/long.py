@@ -23,6 +23,7 @@ from lucrum.io.values.cells import check_ids
 from lucrum.io.values.expressions import Evaluator, times_margin
 from lucrum.io.values.numbers import Amounts
 
+_UNITS = Note(Message("the utilities are quantities; for money, add ", Option("prices")))
 _NAMED = Note("took the name for the item on ", "line", " with no id")
 
 
@@ -86,6 +87,8 @@ class LongReader(ChunkReader):
         origin = replace(origin, columns={option: column.strip() for option, column in roles.items() if column})
         if self.prices and (hidden := headers.lookup(self.table.columns, self.prices.summary["price"], origin.name)):
             origin = origin.noting(Note(f"prices are those of {self.prices.source}, not the lines' {hidden.strip()}"))
+        if self.options.utility is None and headers.candidates([roles["utility"] or ""], headers.QUANTITY):
+            origin = origin.noting(_UNITS)
         return self.read_all(self.chunks, self._read, (*self.roles.transaction, self.roles.item), origin)
 
     def _read(self, chunk: Chunk, evaluator: Evaluator) -> Lines:

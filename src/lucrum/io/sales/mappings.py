@@ -39,7 +39,7 @@ def read_mappings(rows: Iterable[Any], request: Request) -> Lines:
     first = list(islice(chunks, 1))
     sold = first[0].chunk.cells["item"].drop_nulls().unique() if first and request.item_tables else pl.Series()
     reader.bind(request.options.item, sold.cast(pl.String))
-    return reader.read_all(chain(first, chunks), partial(_read, reader), (), origin)
+    return reader.read_all(chain(first, chunks), partial(_read, reader), (), origin, "leave it out")
 
 
 def _flatten(rows: Iterator[Any], source: str) -> Iterator[_Flattened]:

@@ -14,6 +14,7 @@ from lucrum.io.sales.picker import Picker
 
 _AMOUNTS = (*headers.UTILITY, *headers.OTHER_TOTAL, *headers.QUANTITY, *headers.PRICE, *headers.COST)
 _ORDER_NAME = frozenset(["name"])
+_MOST_LONG_COLUMNS = 12  # more columns of numbers, with no known header, are likely items
 _EXAMPLE_PRICES = "prices.csv"
 
 
@@ -107,7 +108,7 @@ def _unusual_item(picker: Picker, options: ReadOptions) -> str | None:
 
 def _label(picker: Picker, item: str | None) -> str | None:
     """Only a product's id takes its name as a label: a category must not be shown as its best-seller."""
-    ids = (*headers.PRODUCT_ID, headers.OTHER_PRODUCT_ID, headers.ITEM[2])
+    ids = (*headers.PRODUCT_ID, headers.OTHER_PRODUCT_ID, headers.PLAIN_ITEM)
     return next(iter(picker.fitting(headers.LABEL)), None) if item and headers.candidates([item], ids) else None
 
 
@@ -117,7 +118,9 @@ def _lack_ids(
     """Note that the order or the item has no column, and what the cells suggest: a column, or another layout."""
     sample, free = picker.sample, [column for column in picker.free() if column in picker.sample.cells]
     unknown = item is None and not options.given(("transaction", "utility", "quantity"))
-    if unknown and len(free) > 1 and sample.cells.height and all(map(sample.holds_flags, free[1:])):
+    cells = free[1 : _MOST_LONG_COLUMNS + 1] if unknown and sample.cells.height else []
+    could_be_wide = bool(cells) and all(sample.holds_flags(name) or sample.holds_numbers(name) for name in cells)
+    if could_be_wide and (len(cells) == _MOST_LONG_COLUMNS or all(map(sample.holds_flags, cells))):
         picker.missing, picker.settings = ["item"], {"layout": "wide"}
         picker.finish(options, typed)
     if not keys and item is None and options.header is None and any(map(sample.is_data, free)):
@@ -129,13 +132,22 @@ def _lack_ids(
         picker.finish(options, typed)
     free = [column for column in free if not sample.holds_dates(column) and not sample.is_empty(column)]
     if not keys and not has_lists:
-        guess = picker.lack("transaction", [column for column in free if sample.groups_neighbours(column)])
+        guess = picker.lack(
+            "transaction", _ending_in(headers.TRANSACTION[0], free) or list(filter(sample.groups_neighbours, free))
+        )
         keys = [guess] if guess else []
     if item is None:
-        item = picker.lack("item", [name for name in free if name not in keys and not sample.holds_numbers(name)])
-        if unknown:
+        texts = [name for name in free if name not in keys and not sample.holds_numbers(name)]
+        item = picker.lack("item", _ending_in(headers.PRODUCT_ID[0], free) or texts)
+        if could_be_wide:
             picker.hints.append(Message("if each column is an item, add ", Option("layout", "wide"), " instead"))
     return keys, item
+
+
+def _ending_in(spellings: frozenset[str], columns: list[str]) -> list[str]:
+    """The columns with a prefix before a known name, as in WebOrderNumber. Short names end other words too."""
+    endings = tuple(spelling for spelling in spellings if len(spelling) > len("sku"))
+    return [column for column in columns if headers.squeezed(column).endswith(endings)]
 
 
 def _amount_of_lists(picker: Picker, options: ReadOptions) -> dict[str, Any]:
@@ -171,7 +183,7 @@ def _amount(picker: Picker, options: ReadOptions, item: str | None) -> dict[str,
             picker.leave_open("utility", [*({"utility": name} for name in totals), product])
             return {}
         if not (quantities and prices):
-            return _lack_amount(picker, options, quantities, prices)
+            return _lack_amount(picker, options, quantities)
     return _product(picker, options, item)
 
 
@@ -196,7 +208,7 @@ def _product(picker: Picker, options: ReadOptions, item: str | None) -> dict[str
 
 def _is_contested(picker: Picker, totals: list[str]) -> bool:
     """Whether quantity times price is another reading than the totals, and as likely a one."""
-    quantities, prices = picker.fitting(headers.QUANTITY[:2]), picker.fitting(headers.PRICE[:1])
+    quantities, prices = picker.fitting(headers.SURE_QUANTITY), picker.fitting(headers.SURE_PRICE)
     if not quantities or not prices or headers.candidates(totals, headers.UTILITY[:1]):
         return False
     if len(totals) > 1:
@@ -205,19 +217,17 @@ def _is_contested(picker: Picker, totals: list[str]) -> bool:
     return not is_of_line and not picker.sample.is_product(totals[0], quantities[0], prices[0])
 
 
-def _lack_amount(picker: Picker, options: ReadOptions, quantities: list[str], prices: list[str]) -> dict[str, Any]:
+def _lack_amount(picker: Picker, options: ReadOptions, quantities: list[str]) -> dict[str, Any]:
     """A lone quantity or price is the amount. Beside other columns, one of those may belong to it."""
-    if len(picker.free()) == 1 and (quantities or prices) and not picker.misfits:
+    if len(picker.free()) == 1 and picker.fitting((*headers.SURE_QUANTITY, *headers.SURE_PRICE)) and not picker.misfits:
         return {"utility": picker.free()[0]}
     numbers = picker.free_numbers()
-    others = [name for name in numbers if name not in quantities]
-    picker.lack("utility", (others or numbers or ["1"]) if not (quantities and others) else ())
+    picker.lack("utility", numbers or ["1"])
     if len(numbers) > 1:
         picker.hints.append(Message("or name ", Option("quantity"), " and ", Option("price"), " instead"))
     if quantities:
         picker.hints.append(_about_prices(options))
-    if not numbers:
-        picker.hints.append("a utility of 1 counts lines")
+    picker.hints.append("a utility of 1 counts lines")
     return {}
 
 

@@ -34,8 +34,8 @@ def run_starts(cells: pl.DataFrame) -> Bools:
     """Which rows differ from the row above."""
     starts = np.zeros(cells.height, np.bool_)
     starts[:1] = True
-    for column in cells:
-        starts[1:] |= column[1:].ne_missing(column[:-1]).to_numpy()
+    for column in (column.alias("") for column in cells):  # Polars would take a name such as * for a pattern
+        starts[1:] |= column.dtype == pl.Object or column[1:].ne_missing(column[:-1]).to_numpy()
     return starts
 
 

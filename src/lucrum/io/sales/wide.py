@@ -13,6 +13,7 @@ from lucrum.errors import InputError, Message, Option
 from lucrum.io import headers
 from lucrum.io.sales.chunks import ChunkReader, sampled
 from lucrum.io.sales.coded import Coded
+from lucrum.io.sales.evidence import Sample, rough_numbers
 from lucrum.io.sales.lines import Lines, LineStats, join_lines
 from lucrum.io.sales.picker import ID_ENDING
 from lucrum.io.sales.runs import optional_columns
@@ -30,6 +31,7 @@ _TOTAL_ROW = f"{TOTAL}|all"  # pandas calls its margins "All"
 _TOTAL_COLUMN = f"{_TOTAL_ROW}|tu|transaction utility"
 _PRICE_ROW = "(?:unit[ _]?)?(?:price|profit|cost)s?|external utility"
 _NOTE = r"```.*|[(\[].*[)\]]|#\s.*|.*:\s.*|units?"
+_WAY_OUT = Message("remove the column if it is no item; if it is the row's id, name it in ", Option("transaction"))
 _YES = [spell(word) for word in ("true", "t", "yes", "y") for spell in (str.lower, str.title, str.upper)]
 _NO = ["0", "?", *(spell(word) for word in ("false", "f", "no", "n") for spell in (str.lower, str.title, str.upper))]
 
@@ -43,11 +45,15 @@ class WideReader(ChunkReader):
         self.chunks, sample = sampled(table, table.columns, whole)
         keys = [headers.require(table.columns, key, "transaction", table.source) for key in options.keys]
         self.names = list(dict.fromkeys([*keys, *_id_columns(table)]))
-        dates = [name for name in optional_columns(table.columns) if sample.holds_dates(name)]
+        dates = [name for name in optional_columns(table.columns) if _holds_dates(sample, name)]
         # An id column that was only guessed joins no rows: each file may number its own from 0.
         ids = list(dict.fromkeys(keys)) or [name for name in self.names if not _is_row_number(name)]
         self.runs.pick(ids, bool(keys), [*self.names, *dates], sample)
-        others = {*self.names, *dates, *self.runs.columns}
+        notes = headers.candidates(table.columns, headers.REMARKS)
+        self.remarks = [
+            name for name in notes if rough_numbers(sample.values(name)).count() == 0 and not sample.holds_flags(name)
+        ]
+        others = {*self.names, *dates, *self.remarks, *self.runs.columns}
         self.unnamed = [name for name in table.columns if not name.strip() and name not in others]
         self.items = [name for name in table.columns if name.strip() and name not in others]
         self.total = self.items.pop() if says(pl.Series(self.items[-1:]), _TOTAL_COLUMN).any() else ""
@@ -64,9 +70,10 @@ class WideReader(ChunkReader):
         parts = {
             "transaction": ", ".join(name.strip() for name in self.names if name.strip()),
             "total": self.total.strip(),
+            "remarks": ", ".join(name.strip() for name in self.remarks),
         }
         origin = replace(origin, columns={part: columns for part, columns in parts.items() if columns})
-        return self.read_all(self.chunks, self._read, self.names, origin)
+        return self.read_all(self.chunks, self._read, self.names, origin, _WAY_OUT)
 
     def _read(self, chunk: Chunk, evaluator: Evaluator) -> Lines:
         if (stray := filled(chunk, self.unnamed)).any():
@@ -158,6 +165,14 @@ def _id_columns(table: Table) -> list[str]:
     weak = [name for name in rest[:1] if headers.squeezed(name) in _ID_NAMES and all(map(_is_row_number, table.index))]
     strong = [*takewhile(ID_ENDING.search, rest), *headers.candidates(rest, headers.TRANSACTION[:1])]
     return [*table.index, *numbers, *weak, *strong]
+
+
+def _holds_dates(sample: Sample, column: str) -> bool:
+    """No item is sold by the ten thousand in every row: those are a spreadsheet's day numbers, or 20240131."""
+    days = sample.values(column).str.contains(r"^(?:[345]\d{4}|(?:19|20)\d{6})(?:\.\d+)?$")
+    return sample.holds_dates(column) or (
+        len(days) > 0 and days.all() and bool(headers.candidates([column], headers.DATE))
+    )
 
 
 def _is_row_number(column: str) -> bool:

@@ -35,6 +35,9 @@ def _written_with(mark: str) -> str:
     return rf"^[-+]?(?:{whole})(?:[{mark}][0-9]*)?(?:[eE][-+]?[0-9]+)?$"
 
 
+LEAVE_OUT = Message("leave the line out with ", Option("where"))
+
+
 @dataclass
 class Notation:
     """The decimal marks of one table, learnt from the cells that can be read only one way."""
@@ -42,6 +45,7 @@ class Notation:
     given: str | None  # the `decimal` option
     points_expected: bool  # whether 1.234 needs no further sign to be read with a decimal point
     marks: dict[str, str] = field(default_factory=dict)  # by column
+    way_out: str = LEAVE_OUT  # what to do with a cell that is no number, other than to correct it
 
     def copy(self) -> "Notation":
         """A notation that knows as much, and learns on its own."""
@@ -108,12 +112,9 @@ class Notation:
             return
         row = unreadable.arg_true()[0]
         cell, mark = text.slice(row, 1).str.strip_chars(), self.given or self.marks.get(column, ".")
-        remedy = Message("leave the line out with ", Option("where"))
-        if chunk.heading:
-            remedy = Message("if it is the row's id, name the column in ", Option("transaction"))
-        problem, has_digits = Message("is not a number; correct it, or ", remedy), cell.str.contains("[0-9]")[0]
+        problem, has_digits = Message("is not a number; correct it, or ", self.way_out), cell.str.contains("[0-9]")[0]
         if cell.str.contains(r"^#[A-Z].*[!?A]$")[0]:
-            problem = Message("is a spreadsheet's error; correct its formula, or ", remedy)
+            problem = Message("is a spreadsheet's error; correct its formula, or ", self.way_out)
         elif has_digits and abs(cell.cast(pl.Float64, strict=False)[0] or 0) > MAX_TOTAL:
             problem = Message("is past what 64 bits hold; use a larger unit")
         elif has_digits and _tidied(cell).str.contains(_written_with(_OTHER[mark]))[0]:
