@@ -7,6 +7,7 @@ import pytest
 from oracle.itemsets import brute_force
 
 import lucrum
+from lucrum.io.writers.formats import FORMATS
 
 SHOPS = {"order": [1, 1, 2, 3, 4], "item": [1, 2, 1, 2, 1], "utility": [5, 3, 4, 9, 1]}
 NAMES = ["=North", "=North", "=North", "South\nEnd", None]
@@ -75,6 +76,15 @@ def test_every_format_tells_the_group(tmp_path):
     assert lines("spmf") == ["1 #UTIL: 9 #GROUP: =North\n", "2 #UTIL: 9 #GROUP: South\\nEnd\n", "1 #UTIL: 1\n"]
     assert [row["group"] for row in csv.DictReader(lines("csv"))] == [" =North", "South\nEnd", ""]
     assert [json.loads(line)["group"] for line in lines("jsonl")] == ["=North", "South\nEnd", None]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_counts_are_written_in_every_format(format, tmp_path):
+    lucrum.count(shops(["<b>"] * 5)).write(tmp_path / "out", format)
+    if format in ("xlsx", "parquet"):
+        assert (pl.read_excel if format == "xlsx" else pl.read_parquet)(tmp_path / "out").rows() == [("<b>", 3)]
+    else:
+        assert ("&lt;b&gt;" if format == "html" else "<b>") in (tmp_path / "out").read_text()
 
 
 def test_the_summary_counts_the_groups():

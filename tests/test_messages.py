@@ -3,6 +3,8 @@ import pickle
 import re
 from pathlib import Path
 
+import pytest
+
 import lucrum
 from lucrum.errors import Message, Option
 
@@ -20,6 +22,7 @@ def strings_in_code(path):
             yield node.lineno, node.value
 
 
+@pytest.mark.slow
 def test_no_message_spells_an_option_itself():
     """The command could not respell it."""
     spelled = {

@@ -1,6 +1,7 @@
 """What every result can do, shown on those of `mine`."""
 
 import inspect
+import io
 import pickle
 import random
 from decimal import Decimal
@@ -37,12 +38,12 @@ def test_a_filter_sees_the_whole_result(monkeypatch):
 
 
 def test_a_selection_can_be_written_and_says_what_it_is(tmp_path):
-    chosen = labelled().filter(length=1)[:1]
+    chosen = labelled().filter(pl.col("support") > 1, length=1).head(1)
     chosen.write(tmp_path / "out.txt")
     assert (tmp_path / "out.txt").read_text() == "7 #UTIL: 1199.70\n"
     assert chosen.summary().splitlines()[:2] == [
         "1 of 3 itemsets, from 3 transactions by huikm",
-        "selected by length = 1 and [:1]",
+        "selected by support > 1 and length = 1 and [:1]",
     ]
 
 
@@ -57,6 +58,17 @@ def test_frames_are_made_straight_from_a_result():
     assert pl.DataFrame(found).equals(found.to_polars())
     with pytest.raises(TypeError, match=r"to_polars\(\)\['utility'\]"):
         found["utility"]
+
+
+def test_an_open_file_is_written_to_and_left_open(tmp_path):
+    labelled(top=1).write(text := io.StringIO(), "spmf")
+    assert text.getvalue() == "007 7 #UTIL: 1204.05\n"
+    with (tmp_path / "out.parquet").open("wb") as file:
+        labelled().write(file)
+        assert not file.closed
+    assert pl.read_parquet(tmp_path / "out.parquet").equals(labelled().to_polars())
+    with pytest.raises(lucrum.OutputError, match='"wb"'):
+        labelled().write(text, "parquet")
 
 
 def test_pandas_gets_floats_and_tuples():
@@ -157,6 +169,7 @@ def test_memory_that_runs_out_is_blamed_on_the_query_only_in_the_search(monkeypa
     monkeypatch.setattr("lucrum.api.mining.find_itemsets", run_out)
     with pytest.raises(lucrum.LimitError, match=r"raise `min_utility`.*Dask"):
         lucrum.mine(BASKETS, min_utility=1)
-    monkeypatch.setattr("lucrum.api.running.read", run_out)
-    with pytest.raises(MemoryError):
+    monkeypatch.setattr("lucrum.api.routing._read_any", run_out)
+    with pytest.raises(lucrum.LimitError, match="to read this data") as caught:
         lucrum.mine(BASKETS, min_utility=1)
+    assert caught.value.options.keys() == {"where", "client"}

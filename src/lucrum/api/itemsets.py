@@ -83,3 +83,6 @@ class Counts(Result[Count]):
     """What `count` gives with groups: the columns `group` and `count`. `dict(counts)` maps one to the other."""
 
     row_type = Count
+
+    def _repr_html_(self) -> None:
+        """A notebook shows the text table."""

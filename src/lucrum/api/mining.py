@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from lucrum.api.checks import ItemNames, Number, fraction, make_query, suggests_options, switch
+from lucrum.api.checks import ItemNames, Number, fraction, make_query, positive, suggests_options, switch
 from lucrum.api.item_codes import included_and_excluded
 from lucrum.api.itemsets import Counts, Itemsets
 from lucrum.api.planning import Algorithm, check_taxonomy, constraints_of, method_of, remedy_for
@@ -146,7 +146,9 @@ def count(
         4
     """
     miner = _Miner(**locals())
-    answer = miner.answer("count", partial(miner.count, min(max_itemsets or MAX_COUNT, MAX_COUNT)))
+    answer = miner.answer(
+        "count", partial(miner.count, min(positive("max_itemsets", max_itemsets) or MAX_COUNT, MAX_COUNT))
+    )
     return Counts(answer) if "group" in answer.table else int(answer.table["count"].values[0])
 
 

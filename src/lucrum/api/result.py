@@ -3,16 +3,17 @@
 import copy
 import operator
 import os
+import re
 from collections import namedtuple
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
+from typing import IO, TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
 
 import numpy as np
 
 from lucrum.api.checks import switch
-from lucrum.api.writing import write_answer
+from lucrum.api.writing import write_answer, write_to_open_file
 from lucrum.core.answer import Answer
 from lucrum.core.extras import require_extra
 from lucrum.core.flat_table import FlatTable, Selection
@@ -86,7 +87,7 @@ class Result(Generic[Row]):
         table = "".join(table_text(self.answer, _REPR_ROWS)).splitlines()
         return "\n".join([f"{type(self).__name__}: {self.summary()}", *table, *self.answer.legend])
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
         from lucrum.display.report.notebook import notebook_html
 
         return notebook_html(self.answer)
@@ -98,6 +99,10 @@ class Result(Generic[Row]):
     def summary(self) -> str:
         """A few lines: what was asked and found, how the data was read, and what to try for better rows."""
         return summary(self.answer)
+
+    def head(self, count: int = 5) -> Self:
+        """The first rows, as `result[:count]`."""
+        return self[:count]
 
     def filter(self, *conditions: "pl.Expr", **values: object) -> Self:
         """Keep the rows that meet all the conditions, in their order.
@@ -128,7 +133,7 @@ class Result(Generic[Row]):
             cause = printable(str(error).splitlines()[0].partition("; valid columns")[0])
             advice = f"give Polars expressions on the columns {', '.join(self.columns)}"
             raise QueryError(f"cannot filter the result ({cause}); {advice}") from None
-        text = " and ".join([*map(str, conditions), *(f"{name} = {value!r}" for name, value in values.items())])
+        text = " and ".join([*map(_in_words, conditions), *(f"{name} = {value!r}" for name, value in values.items())])
         return self._select(kept.to_series().to_numpy(), text)
 
     def to_polars(self) -> "pl.DataFrame":
@@ -160,17 +165,20 @@ class Result(Generic[Row]):
 
         return to_pandas(self.answer.table, switch("exact", exact))
 
-    def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+    def write(self, path: str | os.PathLike[str] | IO[Any], format: str | None = None) -> None:
         """Save the rows. A file is replaced only once the new one is complete, and never if the data came from it.
 
         Args:
-            path: The file. A further ending of .gz compresses it.
+            path: The file's name, to which .gz may be added for compression; or an open file, which stays open.
             format: "table", "spmf", "csv", "tsv", "jsonl", "parquet", "xlsx" or "html". By default the ending says.
 
         Raises:
             OutputError: The file cannot be written, or the rows do not fit the format.
         """
-        write_answer(self.answer, path, format)
+        if isinstance(path, str | os.PathLike):
+            write_answer(self.answer, path, format)
+        else:
+            write_to_open_file(self.answer, path, format)
 
     def _select(self, rows: Selection, text: str) -> Self:
         answer, chosen = self.answer, copy.copy(self)
@@ -184,6 +192,14 @@ class Result(Generic[Row]):
 
         make = _row_class(self.row_type, tuple(table.columns))
         return (make(*cells) for cells in python_rows(table))
+
+
+def _in_words(condition: object) -> str:
+    """Polars' own text of an expression, without its marks around columns and numbers: `support > 9`."""
+    if not hasattr(condition, "meta"):
+        return "a mask"
+    bare = re.sub(r'col\("([^"]*)"\)|dyn \w+: ', r"\1", str(condition))
+    return re.sub(r"^\[([^][]*)\]$", r"\1", re.sub(r'(?<![\w.])\(([-\w.]+|"[^"]*")\)', r"\1", bare))
 
 
 @cache

@@ -1,10 +1,11 @@
 """Writing an answer in any format. A format's libraries are loaded only when it is written."""
 
+import io
 import os
 from collections.abc import Iterable
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any, BinaryIO, cast
 
 from lucrum.errors import Option, OutputError
 from lucrum.io.files.replacing import Destination, check_destination, replacing
@@ -19,6 +20,7 @@ _FOR_READERS = {
     "xlsx": "lucrum.display.workbook:write_xlsx",
     "html": "lucrum.display.report.page:write_report",
 }
+_FOR_COUNTS = {"table": _FOR_READERS["table"], "html": "lucrum.display.terminal:write_as_page"}
 
 
 def check_output(destination: Destination, name: str | None, keep: Iterable[Path] = ()) -> str:
@@ -34,7 +36,24 @@ def write_answer(answer: "Answer", destination: Destination, name: str | None = 
     """A file is replaced only once the new one is complete."""
     name = check_output(destination, name)
     with replacing(destination, keep=answer.dataset.origin.files) as stream:
-        if name in _FOR_READERS:
-            resolve_name(_FOR_READERS[name])(answer, stream)
-        else:
-            write_tables(name, [answer.table], stream)
+        _write(answer, stream, name)
+
+
+def write_to_open_file(answer: "Answer", file: IO[Any], name: str | None) -> None:
+    """Without a format's name, the ending of the file's own name picks it."""
+    name = choose_format(str(getattr(file, "name", "")), name, ", or set ", Option("format"))
+    if not isinstance(file, io.TextIOBase):
+        return _write(answer, cast(BinaryIO, file), name)
+    if name in ("parquet", "xlsx"):
+        raise OutputError(f'{name} is no text; open the file with mode "wb"')
+    _write(answer, text := io.BytesIO(), name)
+    file.write(text.getvalue().decode())
+    return None
+
+
+def _write(answer: "Answer", stream: BinaryIO, name: str) -> None:
+    writers = _FOR_COUNTS if answer.verb == "count" else _FOR_READERS
+    if name in writers:
+        resolve_name(writers[name])(answer, stream)
+    else:
+        write_tables(name, [answer.table], stream)

@@ -14,6 +14,7 @@ from lucrum.core.amounts import largest
 from lucrum.core.answer import Answer
 from lucrum.core.flat_table import Column, FlatTable
 from lucrum.core.text import counted
+from lucrum.display.sentences import summary
 from lucrum.io.writers import names
 from lucrum.io.writers.columns import amounts, join_lists, map_chunks
 
@@ -34,6 +35,14 @@ def write_table(answer: Answer, stream: BinaryIO) -> None:
         limit, width = limit if answer.query.top else TERMINAL_ROWS, os.get_terminal_size(stream.fileno()).columns
     for text in table_text(answer, limit, width or None, advice=": add --top N, or -o FILE for all of them"):
         stream.write(text.encode())
+
+
+def write_as_page(answer: Answer, stream: BinaryIO) -> None:
+    """The summary and the table as a web page, for an answer that has no items to make a report of."""
+    from html import escape
+
+    text = "".join([summary(answer), "\n\n", *table_text(answer, len(answer.table))])
+    stream.write(f'<!doctype html>\n<meta charset="utf-8"><title>lucrum</title><pre>{escape(text)}</pre>\n'.encode())
 
 
 def table_text(answer: Answer, limit: int, width: int | None = None, advice: str = "") -> Iterator[str]:
