@@ -74,7 +74,12 @@ def _shards() -> Iterator[list[Any]]:
     tallies, whole = tally_items(problem, 1, constraints), sum(array.nbytes for array in dataset.rows)
     for count in (8, 64, 512):
         sharding = cut_ranks(
-            header_order(tallies, constraints, problem.required), tallies[1], problem.row_count, False, count, BILLION
+            header_order(tallies, constraints, problem.required, problem.row_count),
+            tallies[1],
+            problem.row_count,
+            False,
+            count,
+            BILLION,
         )
         sizes, times = [], []
         for shard, rows in rows_by_shard(problem, constraints, sharding):

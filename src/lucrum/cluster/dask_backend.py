@@ -62,7 +62,7 @@ class DaskBackend(Backend):
 
     def find_by_shard(self, finder: ShardFinder, collector: Collector, constraints: Constraints) -> None:
         tallies = self.tallies(constraints)
-        order = header_order(tallies, constraints, self.required)
+        order = header_order(tallies, constraints, self.required, self.row_count)
         shared = SharedThreshold.of(self._client, collector)
         find = partial(_find_in_shard, finder=finder, blank=collector.blank(), constraints=constraints, shared=shared)
         if self.cell_count < min(_FEWEST_SHUFFLED_CELLS, _most_cells(self._client)):

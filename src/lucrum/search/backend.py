@@ -62,6 +62,11 @@ class Backend(ABC):
     def find_by_shard(self, finder: ShardFinder, collector: Collector, constraints: Constraints) -> None:
         """Collect what the finder gives for shards that cover all ranks, each with all the rows that it needs."""
 
+    def with_scheduler(self, scheduler: Scheduler) -> Self:
+        other = copy(self)
+        other.scheduler = scheduler
+        return other
+
     def tallies(self, constraints: Constraints) -> Ints:
         """Each item's TWUK, support and gains, as three rows."""
         return sum(self.map(partial(tally_items, constraints=constraints)), np.zeros((3, self.item_count), np.int64))
@@ -102,11 +107,6 @@ class LocalBackend(Backend):
     def __init__(self, problem: Problem, scheduler: Scheduler) -> None:
         super().__init__(problem.item_count, problem.required, scheduler)
         self._problem = problem
-
-    def with_scheduler(self, scheduler: Scheduler) -> Self:
-        other = copy(self)
-        other.scheduler = scheduler
-        return other
 
     def map(self, function: Callable[[Problem, int], Outcome]) -> list[Outcome]:
         return [function(self._problem, self.scheduler.threads)]

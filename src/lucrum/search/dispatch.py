@@ -1,5 +1,6 @@
 """From rows and constraints to an answer, by any algorithm."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from lucrum.search.huikm.root import ranks_of
 from lucrum.search.problem import Problem
 from lucrum.search.scheduler import Scheduler
 from lucrum.search.sharding import Shard
+from lucrum.search.top import find_top
 
 
 class Method(NamedTuple):
@@ -62,17 +64,9 @@ def _find(backend: Backend, constraints: Constraints, method: Method, limit: Lim
             method,
         )
         return lister
-    # Partitions need a threshold to share out, so there it is guessed, and halved until N itemsets reach it.
-    guess = backend.gains // 4 if method.algorithm != "huikm" and not shape.is_wide(backend) else 0
-    while True:
-        best, is_last = (
-            TopLister(backend.item_count, backend.longest, limit, top, backend.relations, constraints.average),
-            guess <= max(constraints.threshold, 0),
-        )
-        _collect(backend, best, constraints if is_last else constraints.at(guess), method)
-        if is_last or best.itemsets >= top:
-            return best
-        guess //= 2
+    best = partial(TopLister, backend.item_count, backend.longest, limit, top, backend.relations, constraints.average)
+    shares_threshold = method.algorithm != "huikm" and not shape.is_wide(backend)  # out among partitions
+    return find_top(backend, constraints, best, partial(_collect, method=method), shares_threshold)
 
 
 def _collect(backend: Backend, collector: Collector, constraints: Constraints, method: Method) -> None:

@@ -24,7 +24,7 @@ def shards_that_fit(
     problem: Problem, tallies: Int64s, scheduler: Scheduler, collector: Collector, constraints: Constraints
 ) -> Iterator[tuple[Problem, Scheduler, Shard]]:
     """All ranks as one shard if their tree fits. Or else many, each with its rows and its part of the progress."""
-    order = header_order(tallies, constraints, problem.required)
+    order = header_order(tallies, constraints, problem.required, problem.row_count)
     cells = len(problem.rows.items) + ROW_HEAD * (problem.row_count + 1)
     if cells <= _ALWAYS_FITTING_CELLS or cells <= min((free_memory() or np.inf) / _BYTES_A_CELL, MAX_CELLS):
         yield problem, scheduler, Shard(order, range(len(order)))

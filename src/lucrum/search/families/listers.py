@@ -187,6 +187,15 @@ class TopLister(Keeper):
     def tighten(self, constraints: Constraints) -> Constraints:
         return self._constraints_for(constraints, self._bar)
 
+    @property
+    def is_full(self) -> bool:
+        return self.itemsets >= self._top
+
+    def reached(self, constraints: Constraints) -> Constraints:
+        """The constraints for a new search, with a threshold that N itemsets are known to reach."""
+        bar = self._bar
+        return constraints.at(bar.worth) if bar and bar.worth > constraints.exact_threshold else constraints
+
     @staticmethod
     def _constraints_for(constraints: Constraints, bar: _Bar | None) -> Constraints:
         if bar is None or bar.worth < (constraints.exact_threshold if constraints.average else constraints.threshold):
@@ -224,8 +233,8 @@ class TopLister(Keeper):
         most = 2 * min(self._top, self._limit.itemsets, SATURATED // 4) + 64
         itemsets, items = count_itemsets(families, constraints, walk, most, True)
         self._limit.check(min(itemsets, self._top), 0)
-        unit = _FINEST_AVERAGE if self._average else 1
-        low, step, high = constraints.exact_threshold // unit, 1, (MAX_TOTAL + 1 - constraints.losses) // unit + 1
+        unit, low = (_FINEST_AVERAGE, constraints.exact_threshold) if self._average else (1, constraints.threshold)
+        low, step, high = low // unit, 1, (MAX_TOTAL + 1 - constraints.losses) // unit + 1
         while itemsets > most and low + 1 < high and not self._halt[0]:
             middle = min(low + step, (low + high) // 2)
             counted = count_itemsets(families, probe := constraints.at(middle * unit), walk, most, True)

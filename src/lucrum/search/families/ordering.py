@@ -16,6 +16,7 @@ from lucrum.jit.intrinsics import prefetch, raw
 from lucrum.search.constraints import LOWEST
 
 _CHUNK = 2**15  # itemsets in one task
+_MOST_COMPARED = 2**9  # itemsets that are quicker to sort without keys
 _AHEAD = 16  # itemsets that are being fetched from memory
 
 
@@ -192,7 +193,10 @@ def _arrange(found: ItemsetArrays, keys: Int64s, skipped: int, threads: int) -> 
 def order_of(found: ItemsetArrays, threads: int) -> Int64s:
     """The indices of the itemsets, in the documented order."""
     order = np.arange(len(found.utilities))
-    runs = [(order, 0)] if len(order) else []
+    if len(order) <= min(_MOST_COMPARED, _CHUNK):
+        _settle_ties(found, order, 0, len(order), len(order).bit_length())
+        return order
+    runs = [(order, 0)]
     while runs:
         runs += _arrange(found, *runs.pop(), threads)
     return order

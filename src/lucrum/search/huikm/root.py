@@ -31,7 +31,7 @@ from lucrum.search.problem import Problem
 DROPPED, REQUIRED = -1, -2  # in place of a rank
 MAX_CELLS = 2**31 - 1  # links are 32 bits wide, and merged rows can double the cells
 _FEWEST_CHUNK_CELLS, _MOST_CHUNK_CELLS = 2**16, 2**22
-_WEIGHT_OF_TWUK = 3  # in the header order, against an item's own gains. Less suits short itemsets, and more long ones
+_WEIGHT_OF_TWUK = 3  # in the header order, against an item's mean gain. From 2 to 6 makes little difference
 
 
 class Tallies(NamedTuple):
@@ -158,17 +158,18 @@ def promising_items(tallies: Int64s, constraints: Constraints, required: Int64s)
     return promising
 
 
-def header_order(tallies: Int64s, constraints: Constraints, required: Int64s) -> Int64s:
+def header_order(tallies: Int64s, constraints: Constraints, required: Int64s, row_count: int) -> Int64s:
     """The codes of the promising items that are not required.
 
-    An item's bucket holds only the items before it. So items of a high TWUK go first, which also lets paths share long
-    prefixes; but those with much utility of their own go later, where they loosen the bounds of fewer buckets.
+    An item's bucket holds only the items before it. Common items of a high TWUK go first, so that paths share long
+    prefixes. Unless an item is in most rows, utility of its own moves it later, where it loosens fewer buckets' bounds.
     """
     promising = promising_items(tallies, constraints, required)
     promising[required] = False
     codes = np.flatnonzero(promising)
-    bounds, _, gains = tallies[:, codes] + 1.0
-    return codes[np.argsort(gains / bounds**_WEIGHT_OF_TWUK, kind="stable")]
+    bounds, supports, gains = tallies[:, codes] + 1.0
+    keys = np.where(2 * supports > row_count, -supports, gains / supports / bounds**_WEIGHT_OF_TWUK)
+    return codes[np.argsort(keys, kind="stable")]
 
 
 def ranks_of(order: Int64s, item_count: int) -> Int32s:

@@ -21,7 +21,8 @@ from lucrum.search.relations import new_checker
 from lucrum.search.scheduler import Scheduler
 from lucrum.search.sharding import Shard
 
-_TREE_ROOM = 2**16
+_TREE_ROOM = 2**13  # cells, at first
+_SHORTEST_HUGE_ROW = 2**8
 _LANE_BITS = np.int64(1) << np.arange(dense.WIDEST)
 
 
@@ -29,7 +30,7 @@ def find(problem: Problem, scheduler: Scheduler, collector: Collector, constrain
     """Collect the shard's itemsets. `min_length` is above the number of required items."""
     root, longest = plant(problem, constraints, shard.order, shard.wanted, scheduler.threads), problem.longest
     search = partial(TreeSearch, collector, constraints, root, longest, problem.required)
-    if collector.raises_threshold and len(root.links):
+    if collector.raises_threshold and len(root.links) and longest >= _SHORTEST_HUGE_ROW:
         # A huge basket can hold the whole top N. Its last item then gives that at once, where rank order would
         # improve on it with each of its items in turn. A bucket of one or two rows is cheap at any threshold.
         header = root.header.reshape(-1, ENTRY)

@@ -1,0 +1,89 @@
+"""The top N, from a good threshold.
+
+A search for the top N raises its threshold as it goes, but one that starts low can be lost for good before it meets
+the best itemsets. A search that starts too high is quick, and shows that it did by finding fewer than N. So if the
+plain search does not end soon, the threshold comes down from above, in steps that shrink as the searches get longer.
+"""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+
+from lucrum.search.backend import Backend
+from lucrum.search.constraints import Constraints
+from lucrum.search.families.listers import TopLister
+
+_PATIENCE, _PATIENCE_A_CELL = 2**25, 256  # in effort: what an easy search takes, which is not worth starting again
+_FIRST_STEP, _SHORTEST_STEP, _LONGEST_STEP = 3.0, 1.1, 256.0  # by which a threshold is divided
+_AIMED_GROWTH, _MOST_GROWTH = 4, 24  # of the effort from one threshold to the next
+_SEED_LENGTHS = 6  # the shortest itemsets are quick to find, and often near the best
+
+
+class _SpentError(Exception):
+    """An attempt has had the effort that it was allowed."""
+
+
+class _Attempt:
+    """One search, which is given up past some effort. On a cluster effort is not counted, so none is."""
+
+    def __init__(self, backend: Backend, search: Callable[[Backend], None], allowed: float) -> None:
+        self.effort, self.is_done = 0, False
+
+        def meter(effort: int) -> None:
+            backend.scheduler.meter(effort)
+            self.effort += effort
+            if self.effort > allowed:
+                raise _SpentError
+
+        try:
+            search(backend.with_scheduler(backend.scheduler._replace(meter=meter)))
+            self.is_done = True
+        except _SpentError:
+            pass
+
+
+def find_top(
+    backend: Backend,
+    constraints: Constraints,
+    new_lister: Callable[[], TopLister],
+    collect: Callable[[Backend, TopLister, Constraints], None],
+    needs_threshold: bool,
+) -> TopLister:
+    """A lister with the top N. `needs_threshold` is for a method that cannot start without a high one."""
+
+    def attempt(own: Constraints, allowed: float) -> tuple[TopLister, _Attempt]:
+        lister = new_lister()
+        return lister, _Attempt(backend, lambda metered: collect(metered, lister, own), allowed)
+
+    patience = _PATIENCE + _PATIENCE_A_CELL * backend.cell_count
+    if not needs_threshold:
+        best, run = attempt(constraints, patience)
+        if run.is_done:
+            return best
+        constraints = best.reached(constraints)
+        if (longest := constraints.min_length + _SEED_LENGTHS) < constraints.max_length:
+            constraints = attempt(constraints._replace(max_length=longest), patience)[0].reached(constraints)
+    too_high, step, effort = int(backend.tallies(constraints)[0].max(initial=0)) + 1, _FIRST_STEP, 0
+    while True:
+        floor = max(constraints.threshold, 0)
+        step = min(step, too_high / max(floor, 1))
+        guess = math.floor(too_high / Fraction(max(step, _SHORTEST_STEP)))
+        is_last = guess <= floor * max(step, _SHORTEST_STEP) ** 0.5  # a short last step would only repeat this one
+        allowed = math.inf if step <= _SHORTEST_STEP else 2 * patience + _MOST_GROWTH * effort
+        best, run = attempt(constraints if is_last else constraints.at(guess), allowed)
+        if not run.is_done:
+            constraints, step = best.reached(constraints), step**0.5
+        elif is_last or best.is_full:
+            return best
+        else:
+            # Once some itemsets reach the threshold, the others are seldom far below.
+            step = min(_next_step(step, effort, run.effort, patience), step if best.itemsets else _LONGEST_STEP)
+            too_high, effort = guess, run.effort
+
+
+def _next_step(step: float, former_effort: int, effort: int, patience: int) -> float:
+    """Effort is taken to grow as a power of the threshold. It tells nothing while there is little of it."""
+    if effort < patience // _AIMED_GROWTH or not former_effort:
+        return step
+    growth = max(effort / former_effort, math.sqrt(_AIMED_GROWTH))
+    return math.pow(max(step, _SHORTEST_STEP), max(math.log(_AIMED_GROWTH, growth), 0.5))
