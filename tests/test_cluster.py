@@ -108,8 +108,7 @@ def test_dask_frame(client):
 
     frame = pd.DataFrame(sales_lines().to_dict(as_series=False))
     same_answers(lucrum.read(dd.from_pandas(frame, npartitions=3), client=client), lucrum.read(frame))
-    with pytest.raises(lucrum.QueryError, match="client"):
-        lucrum.read(dd.from_pandas(frame, npartitions=3))
+    same_answers(lucrum.read(dd.from_pandas(frame, npartitions=3)), lucrum.read(frame))
 
 
 def test_shares_of_a_csv_file_hold_each_row_once(tmp_path, monkeypatch):
