@@ -7,7 +7,18 @@ from pathlib import Path
 
 from benchmarks.bench import Bench
 
-SECTIONS = ["peers", "first_paper", "second_paper", "auto", "resources", "formats", "scale", "cluster"]
+SECTIONS = [
+    "peers",
+    "bundles",
+    "ordinary_queries",
+    "first_paper",
+    "second_paper",
+    "auto",
+    "resources",
+    "formats",
+    "scale",
+    "cluster",
+]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("data", type=Path, help="a folder with chess.txt, retail.txt and so on, perhaps gzipped")

@@ -24,7 +24,7 @@ class Bench(NamedTuple):
 
     def file(self, name: str) -> Path:
         """A data set as plain SPMF text."""
-        plain = self.scratch / f"{name}.txt"
+        plain = self.scratch / f"{Path(name).name}.txt"
         if not plain.exists():
             found = next(self.data.rglob(f"{name}.txt*"), None) or sys.exit(f"there is no {name}.txt in {self.data}")
             with (gzip.open if found.suffix == ".gz" else open)(found, "rb") as source, plain.open("wb") as target:
@@ -105,11 +105,6 @@ def warm_up() -> None:
     """Load or compile the kernels of all algorithms."""
     import lucrum
 
-    for items in (1000, 200_000):  # codes of either width
-        data = lucrum.generate(
-            transactions=2000, length=items // 2000 + 10, pattern_length=items // 2000 + 4, items=items
-        )
-        lucrum.mine(data, top=5, length=1)
     data = lucrum.generate(transactions=2000)
     for algorithm in ("huikm", "inter-transaction"):
         lucrum.mine(data, top=5, min_length=4, algorithm=algorithm)

@@ -1,6 +1,6 @@
 """A cluster on this machine: data past the workers' memory, a second worker, and what sharding costs."""
 
-import time
+import pickle
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,13 +10,11 @@ from distributed import LocalCluster
 
 import lucrum
 from benchmarks.bench import LUCRUM, QUEST, Bench, Process, flags, process, seconds, table, warm_up
+from lucrum.cluster.shuffle import Shuffle, tally_shards
 from lucrum.search.constraints import Constraints
-from lucrum.search.families.collectors import Counter, Limit
-from lucrum.search.huikm import tree_search as search
-from lucrum.search.huikm.root import header_order, tally_items
+from lucrum.search.huikm.root import header_order, promising_items, tally_items
 from lucrum.search.problem import Problem
-from lucrum.search.scheduler import Scheduler
-from lucrum.search.sharding import cut_ranks, rows_by_shard
+from lucrum.search.sharding import cut_ranks
 
 BILLION = 10**9
 
@@ -50,7 +48,7 @@ def _runs(bench: Bench) -> Iterator[list[Any]]:
             {"min_length": 2, "min_share": "0.05%"},
             [(0, None), (2, "1GB")],
         ),
-        ("500,000 T20 rows, length 5", dense, {"length": 5, "min_share": "0.05%"}, one_and_two),
+        ("500,000 T20 rows, length 5", dense, {"length": 5, "min_share": "0.05%"}, [(0, None), (2, None)]),
         ("500,000 T20 rows, length 7", dense, {"length": 7, "min_share": "0.025%"}, one_and_two),
     ]:
         expected = None
@@ -67,36 +65,30 @@ def _runs(bench: Bench) -> Iterator[list[Any]]:
             ]
 
 
-def _shards() -> Iterator[list[Any]]:
-    dataset = lucrum.generate(transactions=100_000, **QUEST).dataset
-    problem = Problem(dataset.rows, len(dataset.catalog), np.empty(0, np.int64))
-    constraints = Constraints(threshold=int(0.0058 * dataset.gains), min_length=6)
-    tallies, whole = tally_items(problem, 1, constraints), sum(array.nbytes for array in dataset.rows)
-    for count in (8, 64, 512):
-        sharding = cut_ranks(
-            header_order(tallies, constraints, problem.required, problem.row_count),
-            tallies[1],
-            problem.row_count,
-            False,
-            count,
-            BILLION,
-        )
-        sizes, times = [], []
-        for shard, rows in rows_by_shard(problem, constraints, sharding):
-            counter, started = Counter(problem.item_count, problem.longest, Limit(BILLION, 0)), time.perf_counter()
-            search.find(
-                problem._replace(rows=rows), Scheduler(1, lambda *_: None), counter, constraints, sharding.shard(shard)
-            )
-            times.append(time.perf_counter() - started)
-            sizes.append(sum(array.nbytes for array in rows))
-        a_row = sum(sizes) / problem.row_count
-        shares = [f"{max(values) / sum(values):.2%}" for values in (sizes, times)]
-        billion = f"{a_row * BILLION / 1e12:.1f} TB; {max(sizes) / problem.row_count * BILLION / 1e9:.0f} GB"
-        yield [count, round(a_row), f"{sum(sizes) / whole:.1f}", *shares, billion]
+def _shuffles(bench: Bench) -> Iterator[list[Any]]:
+    """What the partitions would send, as a multiple of the rows' own bytes."""
+    for name, data, share in [
+        ("T40.I30.D100K at 0.58%", lucrum.generate(transactions=100_000, **QUEST), 0.0058),
+        ("connect at 28%", lucrum.read(bench.file("connect")), 0.28),
+    ]:
+        dataset = data.dataset
+        problem = Problem(dataset.rows, len(dataset.catalog), np.empty(0, np.int64))
+        constraints = Constraints(threshold=int(share * dataset.gains), min_length=6)
+        tallies, whole = tally_items(problem, 1, constraints), sum(array.nbytes for array in dataset.rows)
+        order = header_order(tallies, constraints, problem.required)
+        for count in (8, 64, 512):
+            sharding = cut_ranks(order, tallies[1], problem.row_count, False, count, BILLION)
+            by_shard = tally_shards(problem, 1, sharding, constraints)
+            kept = np.array([promising_items(own, constraints, problem.required) for own in by_shard])
+            shards = list(range(len(sharding.cells)))
+            sizes = []
+            for pruned, merge in [(None, False), (None, True), (kept, True)]:
+                sent = Shuffle(sharding, shards, pruned, constraints.min_length, merge, 1, problem).send(problem, 0)
+                sizes.append(sum(len(pickle.dumps(prefixes)) for _, prefixes in sent) / whole)
+            yield [name, len(shards), *(f"{size:.2g}" for size in sizes)]
 
 
 def run(bench: Bench) -> None:
     warm_up()
-    header = ["Shards", "Bytes shuffled a row", "Times the data", "Heaviest, of bytes", "Of time"]
-    table([*header, "A billion rows: in all; heaviest"], _shards())
+    table(["Data", "Shards", "All prefixes", "Equal ones merged", "And pruned"], _shuffles(bench))
     table(["Data", "Workers", "Time", "Peak MB of the command", "Answer"], _runs(bench))

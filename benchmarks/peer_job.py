@@ -5,8 +5,9 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
-Query = dict[str, int]
+Query = dict[str, Any]
 
 
 def _write(itemsets: Iterable[tuple[str, float]], output: Path) -> None:
@@ -17,7 +18,11 @@ def _write(itemsets: Iterable[tuple[str, float]], output: Path) -> None:
 def with_lucrum() -> Callable[[Path, Path, Query], None]:
     import lucrum
 
-    return lambda source, output, query: lucrum.mine(source, **query).write(output)
+    def job(source: Path, output: Path, query: Query) -> None:
+        data = lucrum.read(source, taxonomy=query.pop("taxonomy", None))
+        getattr(lucrum, query.pop("verb"))(data, **query).write(output)
+
+    return job
 
 
 def with_pami() -> Callable[[Path, Path, Query], None]:

@@ -13,19 +13,18 @@ import lucrum
 from benchmarks.bench import LUCRUM, QUEST, Bench, flags, process, seconds, table, timed, warm_up
 from lucrum.search.huikm.tree_search import TreeSearch
 
-EXAMPLE = Path(__file__).parent.parent / "examples" / "sales.csv"
-TINY_RUN = [*LUCRUM, "mine", EXAMPLE, "--length", "3", "--top", "5"]
+EXAMPLES = Path(__file__).parent.parent / "examples"
+TINY_RUN = [*LUCRUM, "mine", EXAMPLES / "bakery.txt", "--format", "spmf"]
 
 
 def _heaviest_step(search: Callable[[], Any]) -> float:
     """The share of the longest stretch of a search during which none of its work can be given to another thread."""
     steps, advance = [], TreeSearch.advance
 
-    def timed_advance(*arguments: Any) -> Any:
+    def timed_advance(*arguments: Any) -> None:
         started = time.perf_counter()
-        families = advance(*arguments)
+        advance(*arguments)
         steps.append(time.perf_counter() - started)
-        return families
 
     with patch.object(TreeSearch, "advance", timed_advance):
         search()
@@ -56,26 +55,30 @@ def _memory(bench: Bench) -> Iterator[list[Any]]:
         ("chess", {"min_utility": 367_187}),
         ("mushroom", {"min_utility": 44_806}),
     ]:
-        result = lucrum.mine(bench.file(name), **query).result
-        lines, kept = len(result.dataset.rows.items), sum(array.nbytes for array in result.found) / 2**20
+        answer = lucrum.mine(bench.file(name), **query).answer
+        lines, kept = len(answer.dataset.rows.items), sum(array.nbytes for array in answer.table.itemsets()) / 2**20
         peak = process([*LUCRUM, "mine", bench.file(name), *flags(query), "-o", bench.scratch / "out.txt"]).megabytes
         yield [name, lines, f"{kept:.0f}", f"{peak - imports:.0f}", f"{50 * lines / 2**20 + 2.5 * kept + 100:.0f}"]
 
 
 def _start_up(bench: Bench) -> Iterator[list[Any]]:
+    small_job = [*LUCRUM, "mine", bench.file("spmf/foodmart"), "--min-utility=10000", "-o", bench.scratch / "out.txt"]
     commands = {
-        "import numba, polars": [sys.executable, "-c", "import numba, polars"],
-        "lucrum --help": [*LUCRUM, "--help"],
-        "a tiny lucrum mine": TINY_RUN,
+        "`lucrum --help`": [*LUCRUM, "--help"],
+        "`import numpy`": [sys.executable, "-c", "import numpy"],
+        "a small job, SPMF text in and out": small_job,
+        "`import numpy, polars`": [sys.executable, "-c", "import numpy, polars"],
+        "`lucrum bundles examples/shop.csv`": [*LUCRUM, "bundles", EXAMPLES / "shop.csv"],
     }
     for name, command in commands.items():
-        yield [name, seconds(min(process(command).seconds for _ in range(7)))]
+        best = min(process(command) for _ in range(7))
+        yield [name, seconds(best.seconds), round(best.megabytes)]
     uncached = os.environ | {"NUMBA_CACHE_DIR": str(bench.scratch / "cache")}
-    yield ["the same, compiling", seconds(process(TINY_RUN, env=uncached).seconds)]
+    yield ["the first run in a clone, which compiles", seconds(process(TINY_RUN, env=uncached).seconds), ""]
 
 
 def run(bench: Bench) -> None:
     warm_up()
     table(["Search", "One thread", "Two", "Gain", "Heaviest task"], _threads(bench))
     table(["Data", "Item occurrences", "Result, MB", "Peak beyond a tiny run, MB", "Allowed, MB"], _memory(bench))
-    table(["Process", "Time"], _start_up(bench))
+    table(["Process", "Time", "Peak MB"], _start_up(bench))
