@@ -105,11 +105,20 @@ def test_bundles_lead_with_what_to_do_and_the_evidence(show, shop):
 def test_a_rule_says_what_to_offer_and_how_often_it_is_taken(show, shop):
     found = lucrum.rules(shop, given="Teapot")
     page, best = show(found), found[0]
-    assert page.locator(".card h3").first.inner_text() == f"1. Offer {best.consequent_label}"
+    assert page.locator(".card h3").first.inner_text() == f"1. With Teapot, offer {best.consequent_label}"
     assert f"Of {best.support + best.missing} orders with Teapot, {best.confidence:.0%} also" in page.inner_text(
         ".card"
     )
     assert column(page, "Orders without it") == [str(row.missing) for row in found]
+
+
+def test_a_sequence_keeps_its_order(show, shop):
+    found = lucrum.sequences(shop, top=5, min_events=2, max_length=3)
+    page = show(found)
+    names = page.locator("#ranking tbody tr").first.locator(".item > span").all_inner_texts()
+    events = zip(found[0].labels, found[0].events, strict=True)
+    assert " ".join(names) == " → ".join(" + ".join(map(" ".join, zip(*event, strict=True))) for event in events)
+    assert column(page, "Customers") == [str(row.support) for row in found]
 
 
 def test_scores_say_what_holds_up(show, shop):

@@ -57,9 +57,10 @@ def test_bundles_have_names_first_then_the_measures(saved, shop, tmp_path):
 @pytest.mark.parametrize(
     ("ask", "first"),
     [
-        (lambda data: lucrum.mine(data, top=5, length=2), ["Item 1", "Item 2"]),
+        (lambda data: lucrum.mine(data, top=5, length=2, min_bond=0.01, average=True), ["Item 1", "Item 2"]),
         (lambda data: lucrum.rules(data, max_length=2), ["Item 1", "Offer"]),
         (lambda data: lucrum.score(data, [["Teapot"], ["Teapot", "Unknown"]]), ["Item 1", "Item 2"]),
+        (lambda data: lucrum.sequences(data, top=5, length=2, min_events=2), ["Purchase 1", "Purchase 2"]),
     ],
 )
 def test_every_verb_has_its_measures_explained(saved, shop, ask, first):
@@ -104,6 +105,18 @@ def test_a_long_itemset_leaves_the_measures_in_sight(saved):
     columns = saved(all_subsets(40, length=40))["Itemsets"].columns
     assert columns.index("Earned") < 10
     assert {f"Item {place}" for place in range(1, 41)} <= set(columns)
+
+
+def test_score_reads_the_itemsets_back(tmp_path, shop):
+    awkward = [dict.fromkeys(AWKWARD, 1)]
+    numbered = [{7: 1, 4006381333931: 2, 2**62: 3}]
+    for data, found in [
+        (shop, lucrum.bundles(shop)),
+        *((data, lucrum.mine(data, max_length=2)) for data in (awkward, numbered)),
+    ]:
+        found.write(tmp_path / "out.xlsx")
+        scores = lucrum.score(data, tmp_path / "out.xlsx")
+        assert [(row.items, row.utility) for row in scores] == [(row.items, row.utility) for row in found]
 
 
 def test_what_does_not_fit_is_refused(tmp_path, monkeypatch):

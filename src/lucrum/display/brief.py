@@ -17,7 +17,11 @@ _OPTIONS = {
     "min_share": "minimum share",
     "min_support": "minimum number of purchases",
     "min_confidence": "minimum take-up",
-    "max_buyer_share": "limit on one customer's share",
+    "max_buyer_share": "no limit on one customer's share",
+    "min_bond": "minimum share of orders",
+    "min_all_confidence": "minimum share of orders",
+    "min_length": "at least {} items",
+    "top": "the top {}",
     "length": "combination",
     "level": "in place of items",
     "include": "those that each row must have",
@@ -175,9 +179,8 @@ def _plainly(message: Message) -> str:
 
     def words(part: object) -> str:
         if isinstance(part, Option):
-            return _OPTIONS.get(part.name, part.name.replace("_", " ")) + (
-                "" if part.value is None else f" {part.value}"
-            )
+            plain = part.name.replace("_", " ") + ("" if part.value is None else " {}")
+            return _OPTIONS.get(part.name, plain).format(part.value)
         return _VERBS.get(part.name, part.name) if isinstance(part, Verb) else str(part).replace("transaction", "order")
 
     return "".join(map(words, message.parts))

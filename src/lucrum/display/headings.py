@@ -63,7 +63,7 @@ _HEADINGS = {
         "ratio",
         "Like times chance, but blind to the size of orders. Large orders hold everything, so it overstates.",
     ),
-    "length": Heading("Items", "count", "How many items there are in the row."),
+    "length": Heading("Item count", "count", "How many items there are in the row."),
 }
 
 _BY_VERB = {

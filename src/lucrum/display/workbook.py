@@ -75,13 +75,16 @@ def write_xlsx(answer: Answer, stream: BinaryIO) -> None:
 
 
 def saved_itemsets(sheet: pl.DataFrame) -> pl.DataFrame | None:
-    """A workbook's first sheet as `items` and `labels`, lists of text, and any `group`; None if it lists no items.
+    """A workbook's first sheet as `items` and `labels`, lists of text, and any `group`; None if it is no such sheet.
 
-    An item is given by its id, or by its name in a row that someone added without one.
+    An item is given by its id, or by its name in a row that someone added without one. Sequences give only an empty
+    column `events`.
     """
     titles = [title for title in sheet.columns if re.fullmatch(_ITEM_HEADING, title)]
     if not titles:
-        return None
+        return (
+            pl.DataFrame(schema=["events"]) if any(title.startswith("Purchase 1") for title in sheet.columns) else None
+        )
 
     def first_of(*endings: str) -> pl.Expr:
         cells = [[title + ending for ending in endings if title + ending in sheet] for title in titles]

@@ -80,7 +80,10 @@ def _action(entry: Entry, verb: str) -> str:
     if len(entry.steps) > 1:
         *earlier, last = entry.steps
         again = all(any(item in step for step in earlier) for item in last)
-        return f"{'Remind them of' if again else 'Offer' if verb == 'rules' else 'Follow up with'} {_names(last)}"
+        before = _names(list(dict.fromkeys(item for step in earlier for item in step)))
+        if again:
+            return f"Remind customers to buy {_names(last)} again"
+        return f"{'With' if verb == 'rules' else 'After'} {before}, offer {_names(last)}"
     if len(entry.items) == 1:
         return "Keep it in stock"
     if verb == "sequences":
@@ -111,7 +114,7 @@ def _rule_evidence(entry: Entry) -> str:
     row = entry.figures
     return (
         f"Of {counted(row['support'] + row['missing'], 'order')} with {_names(entry.steps[0])}, "
-        f"{percent(row['confidence'])} also had it{_chance(entry)}. "
+        f"{percent(row['confidence'])} also had the offer{_chance(entry)}. "
         f"It {_added(entry)}. "
         f"{counted(row['missing'], 'order')} went without it."
     )

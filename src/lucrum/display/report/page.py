@@ -42,7 +42,7 @@ def write_report(answer: Answer, stream: BinaryIO) -> None:
         cards=_cards(answer, table, groups),
         comparison=compare(answer, table.entries, groups) if groups else None,
         scatter=_scatter(table),
-        common=common,
+        common=common if len(common) > 2 else [],
         common_scale=Scale.from_zero([len(table.entries)]),
         table=table,
         cells=cells,

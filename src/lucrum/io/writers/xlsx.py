@@ -24,9 +24,11 @@ CELL_LENGTH = 32_767  # in UTF-16 units
 NUMBER_DIGITS = 15
 
 _FIRST_DATE = date(1900, 3, 1)  # Excel has no dates before 1900, and takes that year for a leap year
-_WIDEST_COLUMN = 60  # in characters
+_WIDEST_COLUMN, _WIDEST_PROSE = 60, 110  # in characters
+_CAPITAL_WIDTH = 1.2  # Excel's unit is the width of a digit
 _FILTER_BUTTON = 4  # the room that it takes in a heading, in characters
 _LINE_HEIGHT = 15  # in points
+_MOST_LINES = 27  # a row is at most 409 points high
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ def _add_sheet(book: Any, sheet: Sheet, table: pl.DataFrame) -> None:
     heading_lines = 1
     for place, column in enumerate(table):
         number_format = sheet.formats.get(column.name) or _default_format(column.dtype)
-        width = _width(column, number_format)
+        width = min(_width(column, number_format), _WIDEST_PROSE if sheet.prose else _WIDEST_COLUMN)
         style = {"num_format": number_format} | ({"text_wrap": True, "valign": "top"} if sheet.prose else {})
         page.set_column(place, place, width, book.add_format(style))
         # The indent keeps a heading on the right clear of its filter button.
@@ -117,6 +119,9 @@ def _add_sheet(book: Any, sheet: Sheet, table: pl.DataFrame) -> None:
 
     writers = [_cell_writer(page, kind) for kind in table.dtypes]
     for row, cells in enumerate(table.iter_rows(), start=1):
+        if sheet.prose:  # not every program fits a row to its wrapped text
+            lines = max(math.ceil(len(str(cell)) * _CAPITAL_WIDTH / _WIDEST_PROSE) for cell in cells)
+            page.set_row(row, _LINE_HEIGHT * min(lines, _MOST_LINES) + 2)
         for place, cell in enumerate(cells):
             if cell is not None:
                 writers[place](row, place, cell)
@@ -140,7 +145,7 @@ def _width(column: pl.Series, number_format: str) -> float:
     else:
         longest = int(column.cast(pl.String).str.len_chars().fill_null(0).to_numpy().max(initial=0))
     heading = max([len(column.name) // 2 + 2, *map(len, column.name.split())]) + _FILTER_BUTTON + 1
-    return min(max(longest * 1.2 + 1, heading, 11), _WIDEST_COLUMN)  # capitals are wider than Excel's unit
+    return max(longest * _CAPITAL_WIDTH + 1, heading, 11)
 
 
 def _cell_writer(page: Any, kind: pl.DataType) -> Callable[[int, int, Any], object]:
