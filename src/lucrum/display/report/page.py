@@ -18,7 +18,7 @@ from lucrum.display.report.rendering import template
 from lucrum.display.report.trends import MEANING
 
 MOST_ROWS = 1000
-TABLE_BYTES = 640_000  # keeps the whole page well under 1 MB
+TABLE_BYTES = 560_000  # keeps the whole page well under 1 MB
 _CARDS = 6
 _DOTS, _NUMBERED_DOTS = 100, 10
 _COMMON_ITEMS = 8
