@@ -147,6 +147,17 @@ def test_scores_by_period_stand_side_by_side(show):
     assert column(page, "Group") == ["2025-Q4"] * 2
 
 
+def test_groups_are_compared_also_on_bundles_that_they_do_not_list(show):
+    found = lucrum.bundles(lucrum.read(SHOP, by="Country"), top=1)
+    page = show(found)
+    assert len({row.items for row in found}) > 1
+    first = set(page.locator("#groups tbody tr").first.locator(".id").all_inner_texts())
+    earned = {row.group: row.utility for row in lucrum.score(lucrum.read(SHOP, by="Country"), [first])}
+    cells = page.locator("#groups tbody tr").first.locator("td:not(.items)").all_inner_texts()
+    expected = [float(earned[group]) for group in page.locator("#groups th bdi").all_inner_texts()]
+    assert [float(cell.replace(",", "")) for cell in cells] == pytest.approx(expected, abs=0.5)
+
+
 def test_every_group_has_its_first_rows_on_a_full_page(show):
     lines = pl.DataFrame([(shop, item) for shop in "ABC" for item in range(10)], schema=["shop", "item"], orient="row")
     page = show(lucrum.mine(lucrum.read(lines, transaction="shop", by="shop", utility="1")))
@@ -292,6 +303,9 @@ def test_filters_are_named_at_the_top(show):
     notices = show(found).locator("header .notice").all_inner_texts()
     assert "where Quantity > 1" in notices[0]
     assert "4 of 9 rows" in notices[1]
+
+    lines = pl.read_csv(SHOP).with_columns(pl.when(pl.col("Order") != pl.col("Order").first()).then("Customer"))
+    assert show(lucrum.sequences(lines, top=3, length=2)).inner_text(".notice") == "Left out 1 order with no customer."
 
 
 def test_markup_in_any_name_shows_as_text(show):

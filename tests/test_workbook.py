@@ -119,6 +119,18 @@ def test_score_reads_the_itemsets_back(tmp_path, shop):
         assert [(row.items, row.utility) for row in scores] == [(row.items, row.utility) for row in found]
 
 
+def test_score_reads_a_sheet_that_was_edited_and_saved_as_csv(saved, shop, tmp_path):
+    found = lucrum.rules(shop, max_length=2, top=2)
+    added = pl.DataFrame({"Item 1": ["Teapot"], "Offer": ["Matcha"]})
+    pl.concat([saved(found)["Rules"][1], added], how="diagonal").write_csv(tmp_path / "edited.csv")
+    expected = [{*found[1].antecedent_labels, found[1].consequent_label}, {"Teapot", "Matcha"}]
+    assert [set(row.labels) for row in lucrum.score(shop, tmp_path / "edited.csv")] == expected
+
+    saved(lucrum.sequences(shop, top=2, length=2))
+    with pytest.raises(lucrum.InputError, match="holds sequences"):
+        lucrum.score(shop, tmp_path / "out.xlsx")
+
+
 def test_what_does_not_fit_is_refused(tmp_path, monkeypatch):
     with pytest.raises(lucrum.OutputError, match="cell holds only 32,767 characters"):
         singles(["\N{TEAPOT}" * 16_384]).write(tmp_path / "out.xlsx")

@@ -1,5 +1,6 @@
 """What was asked, and of which data, in a merchandiser's words. The workbook and the report open with it."""
 
+import re
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -114,7 +115,7 @@ class Brief:
             query.exclude and f"without {item_list(query.exclude, 'or', catalog)}",
             query.closed and "none that always comes with some further item",
             query.maximal and "none that is part of a larger one that qualifies",
-            *answer.conditions,
+            *(re.sub(" events$", " days of purchase", condition) for condition in answer.conditions),
         ]
         asked = "; ".join(printable(condition) for condition in conditions if isinstance(condition, str))
         return f"Asked for: {asked}." if asked else ""
@@ -126,6 +127,8 @@ class Brief:
         if origin.where:
             left_out = counted(origin.filtered_lines, "line")
             filters.append(f"Only the sales lines where {printable(origin.where)} count. That left out {left_out}.")
+        if answer.verb == "sequences":  # its notes count the orders that are in no sequence
+            filters += map(_sentences, answer.notes)
         if answer.selected_from is not None:
             how = printable(", then ".join(answer.selections))
             filters.append(
@@ -140,7 +143,9 @@ class Brief:
         facts = {"Orders": f"{dataset.row_count:,}"} if counted_in is None else {"Customers": f"{counted_in[0]:,}"}
         if dataset.customer_ids is not None:
             facts.setdefault("Customers", f"{len(dataset.customer_ids):,}")
-        facts["Different items"] = f"{len(dataset.catalog):,}"
+        facts["Different items" if dataset.catalog.parents is None else "Items and categories"] = (
+            f"{len(dataset.catalog):,}"
+        )
         facts["Earned in all"] = rounded(amount(dataset.gains - dataset.losses, dataset.decimals))
         if dataset.losses:
             facts["After returns and losses of"] = rounded(amount(dataset.losses, dataset.decimals))
@@ -156,7 +161,7 @@ class Brief:
         """Why there are no rows, and what to ask for instead."""
         if self.answer.selected_from:
             return "The selection keeps no row."
-        return " ".join(f"{line[0].upper()}{line[1:]}." for line in _plainly(what_to_try(self.answer)).splitlines())
+        return _sentences(what_to_try(self.answer))
 
     def _lengths(self) -> str | None:
         shortest, longest = self.answer.query.min_length, self.answer.query.max_length
@@ -174,7 +179,7 @@ def _percent(fraction: Decimal) -> str:
     return f"{number((100 * fraction).normalize())}%"
 
 
-def _plainly(message: Message) -> str:
+def _sentences(message: Message) -> str:
     """A message for a reader who types no options."""
 
     def words(part: object) -> str:
@@ -183,4 +188,4 @@ def _plainly(message: Message) -> str:
             return _OPTIONS.get(part.name, plain).format(part.value)
         return _VERBS.get(part.name, part.name) if isinstance(part, Verb) else str(part).replace("transaction", "order")
 
-    return "".join(map(words, message.parts))
+    return " ".join(f"{line[0].upper()}{line[1:]}." for line in "".join(map(words, message.parts)).splitlines())

@@ -12,7 +12,7 @@ import polars as pl
 from lucrum.core.answer import Answer
 from lucrum.core.flat_table import FlatTable
 from lucrum.display.brief import Brief
-from lucrum.display.evidence import CAUTIONS, LABELS, evidence_frame
+from lucrum.display.cautions import CAUTIONS, LABELS, evidence_frame
 from lucrum.display.headings import Unit, headings
 from lucrum.io.writers.columns import amounts
 from lucrum.io.writers.xlsx import Sheet, check_size, decimal_format, write_workbook
@@ -26,11 +26,11 @@ _ITEM_HEADING = r"Item \d+|Offer"
 def write_xlsx(answer: Answer, stream: BinaryIO) -> None:
     """Write the workbook."""
     check_size(len(answer.table))
+    places = dict(_item_places(answer.table))
+    labelled, has_parts = answer.table.catalog.has_labels, "items" in answer.table
+    check_size(0, len(places) * (1 + labelled + has_parts))
     frame = evidence_frame(answer, answer.table)
     measures = {column: heading for column, heading in headings(answer.verb).items() if column in frame}
-    places = dict(_item_places(answer.table))
-    check_size(0, len(places))
-    labelled, has_parts = answer.table.catalog.has_labels, "parts" in frame
     names, ids, parts = [], [], []
     for title, (column, path) in places.items():
         names.append(_at(frame[LABELS[column] if labelled else column], path).cast(pl.String).alias(title))

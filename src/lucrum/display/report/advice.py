@@ -57,7 +57,7 @@ def lead(answer: Answer, entries: list[Entry], common: list[tuple[Item, int]]) -
     asked_for = answer.verb == "score" or answer.query.include or getattr(answer.query, "given", None)
     for item, count in [] if asked_for else common[:1]:
         if 2 * count > len(entries):
-            sentences.append(f"{_names([item])} is in {count:,} rows: if that is no news, ask for a list without it.")
+            sentences.append(f"{count:,} rows hold {_names([item])}: if that is no news, ask for a list without it.")
     if answer.verb == "mine" and any(len(entry.items) > 1 and entry.caution for entry in entries):
         sentences.append("A report of bundles lists only the items that truly sell together.")
     return " ".join(sentences)

@@ -10,7 +10,7 @@ from lucrum.core.answer import Answer
 from lucrum.core.dataset import Dataset, amount
 from lucrum.core.flat_table import FlatTable
 from lucrum.display.brief import Brief
-from lucrum.display.evidence import itemsets_in
+from lucrum.display.cautions import itemsets_in
 from lucrum.display.figures import money
 from lucrum.display.report.entries import Entry, group_name
 from lucrum.measures.explain import score_table

@@ -12,11 +12,11 @@ from lucrum.core.answer import Answer
 from lucrum.core.arrays import Int64s
 from lucrum.core.flat_table import FlatTable, split_groups
 from lucrum.core.text import counted
-from lucrum.display.evidence import LABELS, evidence_frame, itemsets_in
+from lucrum.display.cautions import LABELS, evidence_frame, itemsets_in
 from lucrum.display.figures import isolated, name
 from lucrum.display.headings import Heading, headings
 from lucrum.display.report.charts import Scale
-from lucrum.display.report.trends import History, histories
+from lucrum.display.report.history import History, histories
 from lucrum.measures.trends import trend
 
 LEADING_ITEMS = 6  # the others of a row are folded away

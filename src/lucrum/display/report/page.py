@@ -8,14 +8,14 @@ from typing import Any, BinaryIO
 from lucrum.core.answer import Answer
 from lucrum.core.text import counted, listed
 from lucrum.display.brief import Brief
-from lucrum.display.evidence import CAUTIONS
+from lucrum.display.cautions import CAUTIONS
 from lucrum.display.figures import isolated
 from lucrum.display.report.advice import Advice, advise, lead
 from lucrum.display.report.charts import Scale, Scatter, scatter
 from lucrum.display.report.comparison import Group, compare, foremost, groups_of, pooled
 from lucrum.display.report.entries import Entry, Item, Ranking, in_order, ranking
+from lucrum.display.report.history import MEANING
 from lucrum.display.report.rendering import template
-from lucrum.display.report.trends import MEANING
 
 MOST_ROWS = 1000
 TABLE_BYTES = 560_000  # keeps the whole page well under 1 MB

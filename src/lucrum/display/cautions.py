@@ -16,7 +16,7 @@ LABELS = {"items": "labels", "events": "labels", "antecedent": "antecedent_label
 """For each column of ids, the column of their labels."""
 
 CAUTIONS = (
-    f"Why not to act on a row: it is in fewer than {MIN_SUPPORT} orders, it loses money, one customer brings over "
+    f"Why not to act on a row: it was bought fewer than {MIN_SUPPORT} times, it loses money, one customer brings over "
     f"{MAX_BUYER_SHARE:.0%} of it, or chance alone could have put its items together that often."
 )
 
