@@ -214,7 +214,7 @@ def test_a_dask_frame_reads_as_its_pandas_frame():
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        *(("a.txt", {name: "x"}) for name in ("customer", "date", "by", "level", "item_separator", "products")),
+        *(("a.txt", {name: "x"}) for name in ("customer", "date", "by", "level", "item_separator")),
         *((name, options) for name in ("a.txt", "a.csv") for options in ({"sheet": 1}, {"table": "x"})),
         ("a.txt", {"header": False}),
         ("a.parquet", {"header": False}),

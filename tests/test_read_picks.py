@@ -1,5 +1,6 @@
 """A picked column must fit its cells, lists of items, and the advice for roles that are left open."""
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -179,3 +180,10 @@ def test_a_file_without_ids_has_the_items_of_one_with_them(tmp_path):
     save(tmp_path, "order,sku,product name,amount\n1,,Tea,2\n1,,Jam,3\n", "january.csv")
     save(tmp_path, "order,sku,product name,amount\n2,7,Tea,4\n", "june.csv")
     assert read_rows(tmp_path) == [{"7": 2, "Jam": 3}, {"7": 4}]
+
+
+@pytest.mark.parametrize(("items", "cents"), [(1, 10_000), (20, 10_000), (20, 500), (500, 2000), (3, 20)])
+def test_prices_that_vary_at_will_are_unit_prices(items, cents):
+    columns = np.random.default_rng(items).integers(1, [[900], [items + 1], [11], [cents]], (4, 3000))
+    lines = pl.DataFrame(list(columns), ["order", "item", "quantity", "price"]).with_columns(pl.col("price") / 100)
+    assert lucrum.read(lines).describe().gains * 100 == int(columns[2] @ columns[3])

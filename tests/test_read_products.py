@@ -115,3 +115,12 @@ def test_an_item_may_be_listed_twice_if_the_columns_in_use_agree():
     assert read_rows(LINES.head(2), products=twice, level="category") == [{"Drink": 3}]
     with pytest.raises(lucrum.InputError, match="row 4: item '6' is listed again"):
         lucrum.read(LINES, products=twice, where="margin > 0")
+
+
+def test_spmf_text_and_baskets_take_products_too(tmp_path):
+    spmf = save(tmp_path, "@ITEM=9=Gift\n7 8 9:7.5:1 2.5 4\n7:8:8\n", "lines.txt")
+    assert lucrum.read(spmf, products=PRODUCTS).dataset.catalog.labels.to_list() == ["Tea", "Mate", "Gift"]
+    message, rows = followed(spmf, products=PRODUCTS, level="category")
+    assert ("transaction 1: the item has no category" in message, rows) == (True, [{"Drink": 3.5}, {"Drink": 8}])
+    for baskets in (save(tmp_path, "6,7\n8\n"), pl.DataFrame({"a": [6, 8], "b": [7, None]})):
+        assert read_rows(baskets, layout="baskets", products=PRODUCTS, utility="margin") == [{6: 1, 7: 0.5}, {8: 2}]

@@ -1,9 +1,10 @@
 """Sending each kind of source to its reader. A reader is imported only when needed, as most need Polars."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from lucrum.errors import InputError, LimitError, Option, QueryError
 from lucrum.io.files.sources import File, find_files, is_file_source, kind_of, name_of
 from lucrum.io.files.urls import is_database_url, shown
 from lucrum.io.layouts import layout_of
-from lucrum.io.options import ReadOptions
+from lucrum.io.options import WITH_PRODUCTS, ReadOptions
 from lucrum.io.single_items import noting_single_items
 from lucrum.io.spmf.reader import NotPlainError, read_spmf
 
@@ -35,7 +36,8 @@ def _read_any(source: Any, options: ReadOptions, client: Any) -> Dataset:
         options.refuse(("sheet", "header"), "a database")
         return _read_held(open_database(source, options), shown(source), options, shown(source))
     if is_file_source(source):
-        return _read_files(source, options, client)
+        typed = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+        return _read_files(_without_side_tables(find_files(source), options), typed, options, client)
     options.refuse(_FOR_FILES, "data in memory")
     if hasattr(source, "to_delayed") and hasattr(source, "columns"):  # a Dask DataFrame
         if client is not None and options.layout != "baskets":
@@ -53,13 +55,13 @@ def _read_any(source: Any, options: ReadOptions, client: Any) -> Dataset:
 def _read_held(source: Any, name: str, options: ReadOptions, typed: str | None = None) -> Dataset:
     """A frame, an iterable or an open table."""
     if options.layout == "baskets" and any(hasattr(source, name) for name in ("collect_schema", "schema", "columns")):
+        if options.products is not None:
+            return _with_products(partial(_read_baskets, [source], name), options)
         return _with_taxonomy(_read_baskets([source], name, options), options)
     return _read_tables([source], name, options, None, typed)
 
 
-def _read_files(source: Any, options: ReadOptions, client: Any) -> Dataset:
-    files = _without_side_tables(find_files(source), options)
-    typed = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+def _read_files(files: list[File], typed: str | None, options: ReadOptions, client: Any) -> Dataset:
     name = (typed if len(files) > 1 else None) or (files[0].name if isinstance(files[0], Path) else name_of(files[0]))
     for option, kind, what in (("sheet", "excel", "a workbook"), ("table", "database", "a database")):
         if options.given([option]) and kind not in map(kind_of, files):
@@ -71,6 +73,8 @@ def _read_files(source: Any, options: ReadOptions, client: Any) -> Dataset:
             f"{name}: the files differ in layout ({examples}); narrow the pattern, or set ", Option("layout")
         )
     [layout] = layouts
+    if layout in ("spmf", "baskets") and options.products is not None:
+        return _with_products(lambda plain: _read_files(files, typed, replace(plain, layout=layout), client), options)
     options.refuse_unused(layout)
     # The workers have a working folder of their own, and no standard input: what came there is sent to them later.
     remote = [file.absolute() for file in files if isinstance(file, Path)] if client is not None else []
@@ -103,6 +107,13 @@ def _without_side_tables(files: list[File], options: ReadOptions) -> list[File]:
         with suppress(InputError):  # a taxonomy may be a column's name, and a missing table is reported when read
             apart |= {file.resolve() for file in find_files(path) if isinstance(file, Path)}
     return [file for file in files if not (apart and isinstance(file, Path) and file.resolve() in apart)] or files
+
+
+def _with_products(read: Callable[[ReadOptions], Dataset], options: ReadOptions) -> Dataset:
+    from lucrum.io.sales.unrolling import with_products
+
+    unset: dict[str, Any] = dict.fromkeys(WITH_PRODUCTS)
+    return with_products(read(replace(options, **unset)), options)
 
 
 def _with_taxonomy(dataset: Dataset, options: ReadOptions) -> Dataset:

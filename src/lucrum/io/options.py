@@ -11,6 +11,8 @@ from lucrum.io.files.decoding import check_encoding
 
 LAYOUTS = ("spmf", "baskets", "sequences", "long", "wide")
 PERIODS = ("day", "week", "month", "quarter", "year")
+WITH_PRODUCTS = ("products", "prices_sheet", "label", "level", "taxonomy", "where", "utility", "by")
+"""The options that a table of products brings to SPMF text and baskets."""
 
 _CHOICES = {"layout": LAYOUTS, "period": PERIODS, "decimal": (".", ",")}
 _EXPRESSIONS = ("utility", "where", "by")

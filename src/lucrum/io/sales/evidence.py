@@ -13,6 +13,7 @@ from lucrum.io.values.notation import NOT_A_VALUE
 SAMPLE_ROWS = 5000
 
 _HALF_A_CENT = 0.00501  # a total may have been rounded
+_MUCH_MORE = 3  # prices that vary at will are in step by chance about as often as they are the same
 _FEWEST_ORDERS = 4  # in fewer, equal amounts on all lines may be chance
 
 
@@ -56,7 +57,9 @@ class Sample:
     def is_empty(self, column: str) -> bool:
         if column not in self.cells or self.cells.is_empty():
             return False
-        return all(sample.values(column).is_empty() for sample in (Sample(self.cells.head(1)), self))
+        first = self.cells[column][0]  # nearly always enough
+        is_value = isinstance(first, int) or (isinstance(first, str) and first.strip().lower() not in NOT_A_VALUE)
+        return not is_value and self.values(column).is_empty()
 
     def holds_lists(self, column: str) -> bool:
         return column in self.cells and isinstance(self.cells[column].dtype, pl.List | pl.Array)
@@ -118,9 +121,23 @@ class Sample:
         return bool(2 * equal.sum() > known.sum() and (equal | (abs(totals) < abs(products)))[known].all())
 
     def grows_with_quantity(self, price: str, quantity: str, item: str) -> bool:
-        """Whether an item's price more often rises in step with its quantity than stays the same."""
+        """Whether most multiple purchases cost in step with another quantity of their item, and few the same as one."""
         prices, quantities = (rough_numbers(self.cells[column]).abs() for column in (price, quantity))
         lines = pl.DataFrame({"item": self._rows([item]), "price": prices, "quantity": quantities})
-        lines = lines.filter(pl.col("price") > 0, pl.col("quantity") > 0).unique()
-        in_step = lines.select("item", (pl.col("price") / pl.col("quantity")).round(2))
-        return bool(in_step.is_duplicated().sum() > lines.select("item", "price").is_duplicated().sum())
+        paid, bought = pl.col("price"), pl.col("quantity")
+        # The total of goods that were weighed has been rounded to cents.
+        each = pl.when(bought % 1 == 0).then((paid / bought).round(9)).otherwise((paid / bought).round(2))
+        in_step, same = (
+            lines.filter(paid > 0, bought > 0)
+            .unique()
+            .select(in_step=_recurs(each), same=_recurs(paid), bought=bought, others=bought.n_unique().over("item") > 1)
+            .filter(pl.col("bought") != 1, "others")
+            .select(pl.col("in_step", "same").mean().fill_null(0))
+            .row(0)
+        )
+        return bool(2 * in_step > 1 and in_step > _MUCH_MORE * same)
+
+
+def _recurs(price: pl.Expr) -> pl.Expr:
+    """Whether a line's item has this price at another quantity too."""
+    return pl.col("quantity").n_unique().over("item", price.alias("price")) > 1

@@ -14,6 +14,7 @@ from lucrum.core.partition import NO_CUSTOMER, NO_DATE, Partition
 from lucrum.core.rows import merge_repeats
 from lucrum.io.sales.coded import Coded, join_ids
 from lucrum.io.sales.lines import Batch, Runs
+from lucrum.io.values.cells import distinct
 from lucrum.jit.decorators import kernel
 
 
@@ -147,8 +148,10 @@ def _number_keys(frames: Sequence[pl.DataFrame]) -> list[Ints]:
     if all(frame.width == 1 and frame.dtypes[0].is_integer() for frame in frames):
         numbering = Numbering()
         return [numbering.add(frame.to_series().to_numpy()) for frame in frames]
+    ends = np.cumsum([frame.height for frame in frames])[:-1]
+    if frames[0].width == 1:
+        return np.split(distinct(join_ids(frame.to_series() for frame in frames))[1].astype(np.int32), ends)
     keys = pl.DataFrame({column: join_ids(frame[column] for frame in frames) for column in frames[0].columns}).lazy()
     numbered = keys.unique(maintain_order=True).with_row_index("\0number")
     joined = keys.join(numbered, on=frames[0].columns, how="left", maintain_order="left")
-    ends = np.cumsum([frame.height for frame in frames])
-    return np.split(joined.select("\0number").collect().to_series().to_numpy(), ends[:-1])
+    return np.split(joined.select("\0number").collect().to_series().to_numpy(), ends)

@@ -70,7 +70,7 @@ def composed(text: pl.Series) -> pl.Series:
 
 
 def distinct(values: pl.Series) -> tuple[pl.Series, Ints]:
-    """The different values of an Int64 or text column without nulls, and the place of each cell among them."""
+    """The different values of an Int64 or text column without nulls, as they first appear, and each cell's place."""
     if values.dtype == pl.String:
         different = values.unique(maintain_order=True)  # so that an error names the same row each time
         places = values.cast(pl.Enum(different)).to_physical().to_numpy()
