@@ -2,7 +2,8 @@
 
     python -m benchmarks.ordinary_queries DATA --seeds 1000 1600
 
-Reading is not timed. A query that is refused for the size of its answer counts with the time that the refusal took.
+Reading is not timed. A threshold is one that ten to a thousand itemsets of the same query reach, as after a first look
+with `top`. A query that is refused for the size of its answer counts with the time that the refusal took.
 """
 
 import argparse
@@ -39,7 +40,7 @@ READINGS: dict[str, list[dict[str, Any]]] = {
         _JOURNEY,
         {**_JOURNEY, "transaction": "household_id"},
         {**_PRODUCTS, "level": "product_category", "where": _KNOWN["category"]},
-        {**_PRODUCTS, "level": "department"},
+        {**_PRODUCTS, "level": "department", "where": "department IS NOT NULL"},
         {**_PRODUCTS, "level": "product_category", "where": _KNOWN["category"], "transaction": "household_id"},
         {**_PRODUCTS, "taxonomy": ["department"]},
     ],
@@ -93,7 +94,7 @@ def _some(rng: random.Random, choices: list[tuple[str, float, Any]]) -> dict[str
     return {option: value for option, chance, value in choices if rng.random() < chance}
 
 
-def _draw(seed: int, folder: Path) -> Case:
+def _draw(seed: int, folder: Path, cap: float) -> Case:
     rng = random.Random(seed)
     file = rng.choices(list(READINGS), weights=[10, 7, 4, 1, 1])[0]
     reading = rng.randrange(len(READINGS[file]))
@@ -102,7 +103,8 @@ def _draw(seed: int, folder: Path) -> Case:
     top, support = rng.choice([10, 20, 20, 100, 1000]), rng.choice([2, 5, 10, 20, 50, "1%"])
     shared = _some(rng, [("min_support", 0.35, support), ("exclude", 0.15, other)])
     verb = rng.choices(["mine", "count", "bundles", "rules", "score", "sequences"], weights=[12, 2, 2, 2, 1, 2])[0]
-    if verb == "sequences" and (data.dataset.days is None or data.dataset.customers is None):
+    is_cross_level = "taxonomy" in READINGS[file][reading]
+    if verb == "sequences" and (data.dataset.days is None or data.dataset.customers is None or is_cross_level):
         verb = "mine"
     if verb == "score":
         return Case(seed, file, reading, verb, {"itemsets": [[one, other], rest]})
@@ -112,7 +114,6 @@ def _draw(seed: int, folder: Path) -> Case:
         own = [("top", 0.5, top), ("max_length", 0.4, rng.randint(2, 5))]
         own.append(("include" if verb == "bundles" else "given", 0.2, one))
         return Case(seed, file, reading, verb, _some(rng, own) | shared)
-    is_cross_level = "taxonomy" in READINGS[file][reading]
     own = [
         ("include", 0.15, one),
         ("maximal" if is_cross_level or rng.random() < 0.3 else "closed", 0.25, True),
@@ -120,13 +121,15 @@ def _draw(seed: int, folder: Path) -> Case:
         ("average", 0.1, True),
     ]
     options = _lengths(rng) | shared | _some(rng, own)
-    if verb == "count" or "maximal" in options or rng.random() < 0.25:
-        # A threshold that some tens or thousands of short itemsets reach, as one picks it after a first look.
-        best = lucrum.mine(data, top=top, max_length=3, include=options.get("include")).to_polars()["utility"]
-        options["min_utility"] = best.median()
-    else:
-        options["top"] = top
-    return Case(seed, file, reading, verb, options)
+    first_look = {name: value for name, value in options.items() if name != "maximal"} | {"top": top}
+    if verb == "mine" and "maximal" not in options and rng.random() < 0.75:
+        return Case(seed, file, reading, verb, first_look)
+    results = []
+    if timed(lambda: results.append(lucrum.mine(data, **first_look).to_polars()), cap, runs=1) is None:
+        return Case(seed, file, reading, "mine", first_look)
+    best, worth = results[0], "average" if "average" in options else "utility"
+    lasts = best.group_by("group").last() if "group" in best else best.tail(1)
+    return Case(seed, file, reading, verb, options | {"min_utility": lasts[worth].max() or 0})
 
 
 def _ask(verb: Callable[..., object], data: object, options: dict[str, Any]) -> None:
@@ -137,7 +140,7 @@ def _ask(verb: Callable[..., object], data: object, options: dict[str, Any]) -> 
 
 
 def _times(folder: Path, seeds: range, cap: float) -> Iterator[tuple[float, Case]]:
-    for case in (_draw(seed, folder) for seed in seeds):
+    for case in (_draw(seed, folder, cap) for seed in seeds):
         work = partial(_ask, getattr(lucrum, case.verb), _read(folder, case.file, case.reading)[0], case.options)
         yield timed(work, cap, runs=1) or np.inf, case
 

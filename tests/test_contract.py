@@ -20,7 +20,7 @@ from random_cases import (
 
 import lucrum
 from lucrum.core import rows as rows_module
-from lucrum.search import pausing, scheduler
+from lucrum.search import auto, pausing, rival, scheduler, top
 from lucrum.search.families import ordering, refining
 from lucrum.search.huikm import root
 from lucrum.search.huikm import tree_search as huikm
@@ -93,6 +93,12 @@ def tiny_steps(monkeypatch):
         (scheduler, "_FULL_EFFORT", 8),
         (scheduler, "_EFFORT_BEFORE_THREADS", 3),
         (huikm, "_TREE_ROOM", 1),
+        (huikm, "_SHORTEST_HUGE_ROW", 1),
+        (top, "_PATIENCE", 8),
+        (top, "_PATIENCE_A_CELL", 0),
+        (top, "_SEED_LENGTHS", 1),
+        (rival, "_HEAD_START", 0),
+        (rival, "_TURN", 4),
         (ordering, "_CHUNK", 3),
         (pausing, "_FEWEST_FAMILY_CELLS", 1),
         (refining, "_EFFORT", 1),
@@ -104,7 +110,7 @@ def tiny_steps(monkeypatch):
 
 
 @seeds(4, 60)
-@pytest.mark.parametrize("algorithm", ["huikm", "inter-transaction"])
+@pytest.mark.parametrize("algorithm", ALGORITHMS[:3])
 @pytest.mark.usefixtures("tiny_steps")
 def test_random_queries_in_tiny_steps(algorithm, seeds, tmp_path):
     for seed in seeds:
@@ -166,6 +172,20 @@ def test_algorithms_agree_beyond_brute_force(closed):
         for items, utility, support in answers[0][::20]:
             holders = [row for row in rows if row.keys() >= set(items)]
             assert (utility, support) == (sum(row[item] for row in holders for item in items), len(holders))
+
+
+@pytest.mark.usefixtures("tiny_steps")
+def test_the_race_of_auto_is_repeatable(monkeypatch):
+    monkeypatch.setattr(auto, "_LONGEST_EASY_ROW", 0)
+    winners = set()
+    for seed in range(16):
+        monkeypatch.setattr(auto, "_favours_rows", lambda *_, seed=seed: seed % 2)
+        rows = random_rows(random.Random(seed))
+        first, second = (lucrum.mine(rows, min_support=2, threads=1) for _ in range(2))
+        assert first.algorithm == second.algorithm
+        assert [row[:3] for row in first] == brute_force(rows, min_support=2)
+        winners.add(first.algorithm)
+    assert len(winners) == 2
 
 
 def test_row_order_changes_nothing():

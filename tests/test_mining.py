@@ -171,6 +171,7 @@ def test_auto_goes_by_shape():
     assert lucrum.mine(dense_rows(500, 20), top=5).algorithm == "huikm"
 
 
+@pytest.mark.slow
 def test_auto_recovers_from_a_wrong_favourite(monkeypatch):
     """A tree would not finish on these rows."""
     rows = dense_rows(40, 1500)
@@ -179,6 +180,7 @@ def test_auto_recovers_from_a_wrong_favourite(monkeypatch):
     monkeypatch.setattr(choosing, "_favours_rows", lambda *_: False)
     assert len(expected) > 100
     assert mined(rows, **query) == expected
+    assert lucrum.mine(rows, **query).algorithm == "inter-transaction"
 
 
 @pytest.mark.parametrize(("algorithm", "rows"), [("huikm", 2000), ("inter-transaction", 90), ("auto", 90)])
@@ -221,6 +223,7 @@ def test_hybrid_finds_maximal_itemsets_without_listing_short_ones():
     assert mined(rows, algorithm="hybrid", split_length=6, **query) == mined(rows, algorithm="huikm", **query)
 
 
+@pytest.mark.slow
 def test_ties_beside_an_outlier_are_in_order():
     rows = [dict.fromkeys(range(17), 0), {99: 2**61}]
     assert mined(rows) == brute_force(rows)

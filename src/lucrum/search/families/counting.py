@@ -2,14 +2,15 @@
 
 from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import helper, inlined, kernel
-from lucrum.jit.intrinsics import raw
+from lucrum.jit.intrinsics import lowest_bit, raw
 from lucrum.search.constraints import Constraints, threshold_for
-from lucrum.search.families.layout import family_size
+from lucrum.search.families.layout import FIXED_COUNT, HEAD, OPTIONAL_COUNT, UTILITY, family_size
 from lucrum.search.families.walk import SUMS, Shape, Walk, prepare
 
 SATURATED = 2**40
 """Counts are exact below this."""
 
+_MOST_TRIED = 9  # optional items: with more, a walk is quicker than trying each subset
 _FEWEST_FOR_SUMS = 12  # optional items: fewer have too few subsets for the recurrence to pay
 _SUMS_A_STEP = 4  # that the recurrence fills in the time of one step of the walk
 
@@ -106,6 +107,34 @@ def count_by_sums(walk: Walk, optional: int, slack: int, limit: int) -> int:
     return count
 
 
+@inlined
+def suits_trying(fixed: int, optional: int, constraints: Constraints) -> bool:
+    """Whether a family is small, and all its subsets have the same threshold."""
+    longest = min(constraints.max_length, constraints.tie_length, fixed + _MOST_TRIED)
+    is_plain = not (constraints.closed or constraints.average)
+    return is_plain and fixed >= constraints.min_length and fixed + optional <= longest
+
+
+@inlined
+def count_by_trying(families: Int64s, pairs: int, optional: int, slack: int) -> int:
+    """How many subsets of the optional items add up to `-slack` or more. It needs no sorting and hardly a branch.
+
+    The subsets of the first three items are tried at once, and those of the others in the order of a Gray code.
+    """
+    first = families[pairs] if optional > 0 else 0
+    second = families[pairs + 2] if optional > 1 else 0
+    third = families[pairs + 4] if optional > 2 else 0
+    count = step = 0
+    while True:
+        for low in (slack, slack + third):
+            count += (low >= 0) + (low + first >= 0) + (low + second >= 0) + (low + first + second >= 0)
+        step += 1
+        if step << 3 >= 1 << optional:
+            return count >> max(3 - optional, 0)
+        place = lowest_bit(step)
+        slack += families[pairs + 2 * (3 + place)] * (1 - (step >> place & 2))
+
+
 @kernel
 def count_itemsets(
     families: Int64s, constraints: Constraints, walk: Walk, limit: int, with_items: bool
@@ -114,8 +143,13 @@ def count_itemsets(
     end, families, walk = len(families), raw(families), raw(walk)
     at = itemsets = items = 0
     while at < end and itemsets <= limit and not walk.halt[0]:
-        shape = prepare(families, at, constraints, walk)
-        at += family_size(shape.fixed, shape.optional)
+        family, fixed, optional = at, families[at + FIXED_COUNT], families[at + OPTIONAL_COUNT]
+        at += family_size(fixed, optional)
+        if not with_items and suits_trying(fixed, optional, constraints):
+            slack = families[family + UTILITY] - constraints.threshold
+            itemsets += count_by_trying(families, family + HEAD + fixed, optional, slack)
+            continue
+        shape = prepare(families, family, constraints, walk)
         slack, patience = shape.utility + walk.sums[shape.gaining] - constraints.threshold, limit
         if shape.optional >= _FEWEST_FOR_SUMS and slack >= 0 and not lengths_matter(walk, shape, constraints):
             patience = min(shape.optional * min(slack + 1, SUMS) // _SUMS_A_STEP, limit)

@@ -11,7 +11,7 @@ import numpy as np
 from lucrum.core.arrays import MAX_TOTAL, Ints, ItemsetArrays, code_type
 from lucrum.core.threads import run_all
 from lucrum.search.constraints import Constraints
-from lucrum.search.families.collectors import Collector, Limit
+from lucrum.search.families.collectors import Collector, Intake, Limit
 from lucrum.search.families.counting import SATURATED, count_itemsets
 from lucrum.search.families.listing import Output, list_itemsets
 from lucrum.search.families.maximal import keep_maximal
@@ -23,6 +23,7 @@ _FEWEST_SIFTED = 2**20  # itemsets, before those that are not maximal are droppe
 _FEWEST_FOR_THREADS = 2**16
 _BYTES_AN_ITEMSET = 24  # its offset, utility and support
 _SPARE_ITEMSETS = 2048  # beyond the top N, that are listed at once where many tie
+_MOST_BRIEF_ITEMS = 2**20
 _FINEST_AVERAGE = Fraction(1, 1024)  # in the search for a threshold
 
 
@@ -183,6 +184,11 @@ class TopLister(Keeper):
         return partial(
             TopLister, self._item_count, self._longest, self._limit, self._top, self.relations, self._average
         )
+
+    def is_brief(self, intake: Intake, families: Ints, constraints: Constraints) -> bool:
+        """No more than a few times N are ever counted or listed at once."""
+        is_small = self._top * self._longest <= _MOST_BRIEF_ITEMS and intake.refiner is None
+        return is_small or super().is_brief(intake, families, constraints)
 
     def tighten(self, constraints: Constraints) -> Constraints:
         return self._constraints_for(constraints, self._bar)

@@ -15,7 +15,7 @@ from lucrum.search.constraints import (
     threshold_from,
 )
 from lucrum.search.families.layout import add_optional, family_size, start_family
-from lucrum.search.huikm import dense
+from lucrum.search.huikm import dense, dense_frames
 from lucrum.search.huikm.bucket import (
     BASES,
     GAIN,
@@ -86,7 +86,7 @@ def items_held(scratch: Scratch, found: Survey) -> int:
 
 @inlined
 def suits_dense(found: Survey, held: int) -> bool:
-    return found.seen <= dense.WIDEST and (found.seen - _FREE_LANES) * found.support <= _LANES_AN_ITEM * held
+    return found.seen <= dense_frames.WIDEST and (found.seen - _FREE_LANES) * found.support <= _LANES_AN_ITEM * held
 
 
 @helper
@@ -242,23 +242,23 @@ def push_dense(
         dense.relate_lanes(stack, scratch.checker, count)
     optional = (1 << kinds.folded) - 1
     branching = ((2 << (kinds.branching - 1)) - 1) << kinds.folded
-    to = dense.start_frame(cells, frame, start, bucket.end - bucket.first, bucket.fixed, optional, branching)
-    width, fewest = dense.width_of(optional | branching), dense.fewest_branching(frame, constraints)
+    to = dense_frames.start_frame(cells, frame, start, bucket.end - bucket.first, bucket.fixed, optional, branching)
+    width, fewest = dense_frames.width_of(optional | branching), dense_frames.fewest_branching(frame, constraints)
     for link in range(bucket.first, bucket.end):
         row, own = fetch_row(bucket, link)
-        dense.clear(cells, to + dense.HEAD, width)
+        dense_frames.clear(cells, to + dense_frames.HEAD, width)
         cell, end, mask = row + ROW_HEAD, visible_end(bucket, row, own, constraints), 0
         while cell < end:
             place = scratch.tallies[TALLY * items[cell] + PLACE]
             # A dropped item lands in the row's head, and a witness past its end. Both are written later.
-            cells[to + dense.HEAD - 1 + place] = utilities[cell]
+            cells[to + dense_frames.HEAD - 1 + place] = utilities[cell]
             mask |= (place > 0) << ((place - 1) & 63)
             cell += 1
         if count_bits(mask & branching) >= fewest:
-            cells[to + dense.MASK], cells[to + dense.COUNT] = mask, utilities[row + COUNT]
-            cells[to + dense.BASE] = utilities[row + BASE] + utilities[own]
-            if dense.settle(cells, frame, to, mask & branching, width):
-                to += dense.HEAD + width
+            cells[to + dense_frames.MASK], cells[to + dense_frames.COUNT] = mask, utilities[row + COUNT]
+            cells[to + dense_frames.BASE] = utilities[row + BASE] + utilities[own]
+            if dense_frames.settle(cells, frame, to, mask & branching, width):
+                to += dense_frames.HEAD + width
     frame.end = to
     stack.state[0].dense_depth = 1
 
@@ -270,8 +270,12 @@ def grow(stack: Stack, scratch: Scratch, bucket: Bucket, found: Survey, start: i
     if kinds.folded < 0:
         return True
     rows = bucket.end - bucket.first
-    size = dense.frame_size(rows + 1, found.seen + dense.HEAD) if kinds.dense else 2 * found.cells + ENTRY * found.seen
-    if not has_room(stack.state[0], family_size(bucket.fixed, kinds.folded), start + size + dense.HEAD):
+    size = (
+        dense_frames.frame_size(rows + 1, found.seen + dense_frames.HEAD)
+        if kinds.dense
+        else 2 * found.cells + ENTRY * found.seen
+    )
+    if not has_room(stack.state[0], family_size(bucket.fixed, kinds.folded), start + size + dense_frames.HEAD):
         return False
     emit_family(stack, scratch, bucket, found, kinds.folded, constraints)
     if kinds.branching and may_extend(constraints, bucket.fixed, kinds.folded):

@@ -1,7 +1,7 @@
 """The state of one HUIKM search below the root: its stack of conditional trees, and its scratch.
 
-A frame is a conditional tree: sparse (`sparse.py`) or, with few items left, dense (`dense.py`). Sparse frames come
-first. Each owns the same range of places in all of `Stack.tree`'s arrays, and starts where the one before it ends.
+A frame is a conditional tree: sparse (`sparse.py`) or, with few items left, dense (`dense_frames.py`). Sparse frames
+come first. Each owns the same range of places in all of `Stack.tree`'s arrays, and starts where the one before it ends.
 """
 
 from typing import Annotated, NamedTuple

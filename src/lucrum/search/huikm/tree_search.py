@@ -6,12 +6,14 @@ from typing import Self
 import numpy as np
 
 from lucrum.core.arrays import Int64s
+from lucrum.jit.lanes import LANES
 from lucrum.search.bounds import MOST_RANKED
 from lucrum.search.constraints import Constraints
 from lucrum.search.families.collectors import Collector
 from lucrum.search.families.family_search import FamilySearch, run_searches
-from lucrum.search.huikm import dense, sparse
+from lucrum.search.huikm import sparse
 from lucrum.search.huikm.bucket import TALLY
+from lucrum.search.huikm.dense_frames import WIDEST
 from lucrum.search.huikm.root import plant
 from lucrum.search.huikm.stack import DENSE_FRAME, SPARSE_FRAME, STATE, Scratch, Stack
 from lucrum.search.huikm.tree import BOUND, END, ENTRY, FIRST, Tree
@@ -23,7 +25,7 @@ from lucrum.search.sharding import Shard
 
 _TREE_ROOM = 2**13  # cells, at first
 _SHORTEST_HUGE_ROW = 2**8
-_LANE_BITS = np.int64(1) << np.arange(dense.WIDEST)
+_LANE_BITS = np.int64(1) << np.arange(WIDEST)
 
 
 def find(problem: Problem, scheduler: Scheduler, collector: Collector, constraints: Constraints, shard: Shard) -> None:
@@ -65,21 +67,21 @@ class TreeSearch(FamilySearch):
         self._stack = Stack(
             state=np.zeros(1, STATE),
             sparse_frames=np.zeros(longest + 2, SPARSE_FRAME),
-            dense_frames=np.zeros(dense.WIDEST + 2, DENSE_FRAME),
+            dense_frames=np.zeros(WIDEST + 2, DENSE_FRAME),
             tree=Tree(*(array[:0] for array in root)),
-            path=np.concatenate([required, np.zeros(longest + 2, np.int64)]),
-            lane_codes=np.zeros(dense.WIDEST, np.int64),
-            lane_relatives=np.zeros(dense.WIDEST, np.int64),
-            lane_descendants=np.zeros(dense.WIDEST, np.int64),
+            path=np.concatenate([required, np.zeros(longest + LANES, np.int64)]),
+            lane_codes=np.zeros(WIDEST, np.int64),
+            lane_relatives=np.zeros(WIDEST, np.int64),
+            lane_descendants=np.zeros(WIDEST, np.int64),
             families=np.empty(0, np.int64),
         )
-        tallies, (columns, gains, bounds, supports) = _aligned(TALLY * size), _aligned(4 * dense.WIDEST).reshape(4, -1)
+        tallies, (columns, gains, bounds, supports) = _aligned(TALLY * size), _aligned(4 * WIDEST).reshape(4, -1)
         tallies[:] = 0
         self._scratch = Scratch(
             tallies=tallies,
             seen=np.empty(size, np.int64),
             included=np.zeros(size, np.int64),
-            row_columns=np.empty(size + dense.WIDEST, np.int64),
+            row_columns=np.empty(size + WIDEST, np.int64),
             kept=self._stack.tree,
             pairs=np.empty(2 * size, np.int64),
             ranked=np.empty(size, np.int64),
