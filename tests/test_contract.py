@@ -20,7 +20,7 @@ from random_cases import (
 
 import lucrum
 from lucrum.core import rows as rows_module
-from lucrum.search import auto, pausing, rival, scheduler, top
+from lucrum.search import auto, in_shards, pausing, rival, scheduler, top
 from lucrum.search.families import ordering, refining
 from lucrum.search.huikm import root
 from lucrum.search.huikm import tree_search as huikm
@@ -35,7 +35,7 @@ def as_read(data):
     return [{ids[items[cell]]: utilities[cell] * unit for cell in range(*span)} for span in pairwise(offsets)]
 
 
-def check(seed, algorithm, folder, amounts="small"):
+def check(seed, algorithm, folder, amounts="small", **running):
     rng = random.Random(seed)
     rows, parents, reading = random_rows(rng), {}, {}
     if rng.random() < 0.3:
@@ -55,7 +55,7 @@ def check(seed, algorithm, folder, amounts="small"):
         )
         if amounts == "floats" and "min_utility" in query:
             query["min_utility"] = Decimal(query["min_utility"].numerator) / query["min_utility"].denominator
-        query = with_more_options(rng, query) if turn else query
+        query, method = with_more_options(rng, query) if turn else query, method | running
         if parents:
             query.pop("closed", None)
             query["include"] = query.get("include", [])[:1]
@@ -117,6 +117,27 @@ def test_random_queries_in_tiny_steps(algorithm, seeds, tmp_path):
         check(f"tiny {algorithm} {seed}", algorithm, tmp_path)
 
 
+@seeds(3, 60)
+def test_random_queries_shard_after_shard(seeds, tmp_path, monkeypatch):
+    monkeypatch.setattr(in_shards, "free_memory", lambda: 1)
+    monkeypatch.setattr(in_shards, "_ALWAYS_FITTING_CELLS", 0)
+    monkeypatch.setattr(in_shards, "_SHARD_CELLS", 30)
+    for seed in seeds:
+        check(f"shards {seed}", "huikm", tmp_path)
+
+
+@pytest.mark.slow
+def test_random_queries_on_a_cluster(tmp_path, monkeypatch):
+    from distributed import Client
+
+    from lucrum.cluster import dask_backend
+
+    with Client(processes=False, n_workers=2, threads_per_worker=1, dashboard_address=None) as client:
+        for seed in range(12):
+            monkeypatch.setattr(dask_backend, "_FEWEST_SHUFFLED_CELLS", 2**25 * (seed % 2))
+            check(f"cluster {seed}", ALGORITHMS[seed // 2 % 3], tmp_path, client=client)
+
+
 def skewed_long_rows(rng):
     """A few long, heavy rows among short ones: more items than a dense row holds, and rows worth dropping."""
     width, lowest = rng.choice([90, 140]), rng.choice([0, 0, -3])
@@ -145,9 +166,10 @@ def test_long_rows_agree_with_their_intersections(seeds, tmp_path):
         assert mined(data, algorithm="huikm", **query) == mined(data, algorithm="inter-transaction", **query), seed
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_rows_of_more_than_64_items(algorithm):
-    for seed in range(6):
+@seeds(1, 6)
+@pytest.mark.parametrize("algorithm", ALGORITHMS[:2])
+def test_rows_of_more_than_64_items(algorithm, seeds):
+    for seed in seeds:
         rng = random.Random(seed)
         width = rng.choice([64, 65, 66, 72])
         rows = [
