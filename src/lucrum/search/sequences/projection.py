@@ -26,7 +26,7 @@ from lucrum.search.sequences.frames import (
 
 # Up to this many words of stack, cells are copied whenever items can be removed. Past it they are copied only if that
 # halves them, so that a deep stack stays within twice the data.
-FREE_WORDS = 2**21
+_FREE_WORDS = 2**21
 
 # An item's tally over the rows, all 0 at first: the end of the LATEST row that held it, and its bound there; its bound
 # over all rows; and `support << 32 | cells`. Once it is complete, IS_KEPT takes the place of LATEST.
@@ -103,7 +103,7 @@ def remove_items(
             kept += (counts & LOW_HALF) * chosen
         if not kept:
             frame.rows_end, frame.size = frame.rows, 0
-        elif kept < before and (frame.owns_cells or frame.end + CELL * kept <= FREE_WORDS or 2 * kept <= frame.stored):
+        elif kept < before and (frame.owns_cells or frame.end + CELL * kept <= _FREE_WORDS or 2 * kept <= frame.stored):
             _compact(cells, memory, frame, tallies)
         for index in range(seen):
             tally = scratch.seen[index]
@@ -124,28 +124,42 @@ def _bound_items(cells: Int64s, memory: Int64s, frame: Record, room: int, scratc
     seen = 0
     for row in range(frame.rows, frame.rows_end, ROW):
         begin, end = memory[row + BEGIN], memory[row + END]
-        ranked = tallying.start_ranking(scratch.best, room, (end - begin) // CELL)
-        cell, gains, bound, without_least = end, 0, LOWEST, LOWEST
-        for occurrence in range(memory[row + STOP] - OCCURRENCE, memory[row + FIRST] - 1, -OCCURRENCE):
-            while cell > begin and cells[cell - CELL + KEY] > memory[occurrence + KEY]:
-                cell -= CELL
-                gains += tallying.add_gain(scratch.best, ranked, cells[cell + UTILITY])
-            if cell < end:
-                reach = memory[occurrence + UTILITY] + gains
-                bound = max(bound, reach)
-                without_least = max(without_least, reach - scratch.best[ranked - 1] if ranked else reach)
-        for cell in range(begin, end, CELL):
+        bound, without_least = _row_bound(cells, memory, row, room, scratch.best)
+        cell = begin
+        while cell < end:
             own = without_least + min(cells[cell + UTILITY], bound - without_least)
             seen = _count_item(scratch, seen, cells[cell + KEY] & LOW_HALF, end, own)
+            cell += CELL
     return seen
 
 
 @inlined
-def _count_item(scratch: Scratch, seen: int, item: int, row_end: int, bound: int) -> int:
-    """Count one cell, and give how many items have been seen by now. A row adds its best bound, unless that is a loss.
+def _row_bound(cells: Int64s, memory: Int64s, row: int, room: int, best: Int64s) -> tuple[int, int]:
+    """The best of an occurrence and the `room` largest gains after it, and the same without the least of those."""
+    begin, end, occurrence = memory[row + BEGIN], memory[row + END], memory[row + STOP]
+    ranked = tallying.start_ranking(best, room, (end - begin) // CELL)
+    cell, gains, bound, without_least = end, 0, LOWEST, LOWEST
+    if not ranked and occurrence == memory[row + FIRST] + OCCURRENCE:  # most rows, and quicker without the keys
+        while cell > begin:
+            cell -= CELL
+            gains += max(cells[cell + UTILITY], 0)
+        bound = memory[occurrence - OCCURRENCE + UTILITY] + gains
+        return bound, bound
+    while occurrence > memory[row + FIRST]:
+        occurrence -= OCCURRENCE
+        while cell > begin and cells[cell - CELL + KEY] > memory[occurrence + KEY]:
+            cell -= CELL
+            gains += tallying.add_gain(best, ranked, cells[cell + UTILITY])
+        if cell < end:
+            reach = memory[occurrence + UTILITY] + gains
+            bound = max(bound, reach)
+            without_least = max(without_least, reach - best[ranked - 1] if ranked else reach)
+    return bound, without_least
 
-    This is the hottest step of the search, and has no branch.
-    """
+
+@inlined
+def _count_item(scratch: Scratch, seen: int, item: int, row_end: int, bound: int) -> int:
+    """Count one cell, and give how many items have been seen by now. A row adds its best bound, if that is a gain."""
     tallies = scratch.item_tallies
     tally = scratch.seen[seen] = ITEM_TALLY * item
     counts, is_new = tallies[tally + _COUNTS], tallies[tally + _LATEST] != row_end
@@ -164,10 +178,12 @@ def _compact(cells: Int64s, memory: Int64s, frame: Record, tallies: Int64s) -> N
     to, kept_row = start, frame.rows
     for row in range(frame.rows, frame.rows_end, ROW):
         begin = to
-        for cell in range(memory[row + BEGIN], memory[row + END], CELL):
+        cell, end = memory[row + BEGIN], memory[row + END]
+        while cell < end:
             key = cells[cell + KEY]
             memory[to + KEY], memory[to + UTILITY] = key, cells[cell + UTILITY]
             to += CELL * tallies[ITEM_TALLY * (key & LOW_HALF) + _IS_KEPT]
+            cell += CELL
         memory[kept_row + BEGIN], memory[kept_row + END] = begin, to
         memory[kept_row + FIRST], memory[kept_row + STOP] = memory[row + FIRST], memory[row + STOP]
         kept_row += ROW * (to > begin)
