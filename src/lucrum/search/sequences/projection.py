@@ -58,12 +58,8 @@ def project(
             occurrence, link = occurrence + OCCURRENCE, link + LINK
         events = (cells[end - CELL + KEY] >> LOW_BITS) - (memory[first + KEY] >> LOW_BITS)
         if end - after >= CELL * lacks[0] and events >= lacks[1]:
-            memory[row + BEGIN], memory[row + END], memory[row + FIRST], memory[row + STOP] = (
-                after,
-                end,
-                first,
-                occurrence,
-            )
+            memory[row + BEGIN], memory[row + END] = after, end
+            memory[row + FIRST], memory[row + STOP] = first, occurrence
             row, size = row + ROW, size + (end - after) // CELL
     frame.rows_end, frame.size, frame.end = row, size, occurrence
 
