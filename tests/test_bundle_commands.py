@@ -5,6 +5,8 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from oracle.bundles import Shop
+from random_shops import assert_same
 
 import lucrum
 from lucrum.cli import run
@@ -28,6 +30,14 @@ def test_the_script_makes_the_example_files(tmp_path):
     runpy.run_path(EXAMPLES / "make_shop.py")["write"](tmp_path)
     assert len(made := list(tmp_path.iterdir())) == 3
     assert all(file.read_text() == (EXAMPLES / file.name).read_text() for file in made)
+
+
+def test_the_example_gives_the_oracles_bundles():
+    orders = pl.read_csv(SHOP).with_columns(cents=(pl.col("Quantity") * pl.col("Price") * 100).round().cast(int))
+    orders = orders.group_by("Order").agg("SKU", "cents", pl.first("Customer"))
+    shop = Shop([dict(zip(*row, strict=True)) for row in orders["SKU", "cents"].rows()], orders["Customer"].to_list())
+    found = lucrum.bundles(lucrum.read(SHOP, utility="Quantity * Price * 100"), overlap=True)
+    assert_same(found, shop.bundles(overlap=True))
 
 
 def test_the_first_command_gives_the_planted_bundles_without_the_best_seller(command):
@@ -71,7 +81,8 @@ def test_score_checks_last_quarters_list(command, tmp_path):
         (["bundles", EXAMPLES / "sales.csv"], "too few orders"),
         (["bundles", SHOP, "--include", "House blend"], "no association"),
         (["rules", SHOP, "--given", "House blend"], "no association"),
-        (["bundles", SHOP, "--min-support", "100"], "lower --min-support"),
+        (["rules", SHOP, "--given", "Dripper,Filters"], "nothing sells with Dripper or Filters beyond chance"),
+        (["bundles", SHOP, "--min-support", "70"], "lower --min-support"),
         (["bundles", SHOP, "--max-buyer-share", "1%"], "--max-buyer-share 1"),
         (["bundles", SHOP, "--length", "5"], "a shorter --length"),
         (["rules", SHOP, "--min-confidence", "99%"], "a lower --min-confidence"),

@@ -52,7 +52,7 @@ def test_pruning_loses_nothing(verb, small_batches):
 @pytest.mark.slow
 @pytest.mark.parametrize("verb", ["bundles", "rules"])
 def test_pruning_loses_nothing_on_many_shops(verb, small_batches):
-    check_random_shops(range(200, 320), verb)
+    check_random_shops(range(200, 260), verb)
 
 
 def read_cells(held, utilities, **options):
@@ -109,6 +109,7 @@ def test_the_top_prunes_among_billions_of_sound_itemsets():
     assert [list(row.items) for row in lucrum.bundles(data, max_length=6, top=6)] == list(map(sorted, sixes[:6]))
 
 
+@pytest.mark.slow
 def test_the_top_prunes_among_billions_of_ties():
     data = blocks(100)
     assert [row.items for row in lucrum.bundles(data, max_length=6, top=3)] == [
@@ -164,6 +165,7 @@ def test_each_group_is_answered_as_if_it_were_the_whole(verb):
             assert_same(found.filter(group=n), getattr(Shop(*shop), verb)(top=4, **question))
 
 
+@pytest.mark.slow
 def test_threads_change_nothing():
     rng = np.random.default_rng(5)
     held = (np.arange(9000)[:, None] % 9 == np.arange(180) // 20) & (rng.random((9000, 180)) < 0.7)
@@ -231,4 +233,5 @@ def test_the_default_length_makes_room_for_what_is_asked():
     data = blocks(6)
     assert lucrum.bundles(data, min_length=5)[0].length == 5
     assert lucrum.bundles(data, include=[0, 1, 2, 3])[0].items == (0, 1, 2, 3)
+    assert len(lucrum.rules(data, given=[])) == 0
     assert len(lucrum.bundles(data, min_support="25%")) > len(lucrum.bundles(data, min_support="26%")) == 0

@@ -28,7 +28,7 @@ def test_scores_are_the_oracles(seed):
     rows, customers = random_shop(rng)
     shop = Shop(rows, customers)
     itemsets = [rng.choices([*shop.items, -5, 999], k=rng.randint(1, 8)) for _ in range(8)] + rng.sample(rows, 8)
-    found = lucrum.score(shop_data(rows, customers), map(list, itemsets))
+    found = lucrum.score(shop_data(rows, customers), itemsets)
     assert_same(found, list(map(shop.score, itemsets)))
 
 
@@ -42,7 +42,9 @@ def test_bundles_and_rules_score_as_they_were_found(shop):
     found = lucrum.bundles(shop, overlap=True)
     assert_frame_equal(lucrum.score(shop, found).to_polars().drop("lift"), found.to_polars())
     rules = lucrum.rules(shop)
-    assert [row.utility for row in lucrum.score(shop, rules)] == [row.utility for row in rules]
+    for result in (rules, found):
+        for given in (result, list(result), result.to_polars(), result.to_pandas()):
+            assert [row.utility for row in lucrum.score(shop, given)] == [row.utility for row in result]
 
 
 def test_items_go_by_id_or_label_and_unknown_ones_keep_their_names(shop):
@@ -142,7 +144,7 @@ def test_periods_show_what_rises_and_falls(shop):
     ]
     assert movers == ["rising: Cold brew + Carafe", "falling: Cocoa + Marshmallows"]
 
-    monthly = trend(found.answer.found, shop.dataset, "month")
+    monthly = trend(found.answer.table.itemsets(), shop.dataset, "month")
     assert monthly.names == scores.to_polars()["group"].unique(maintain_order=True).to_list()
     assert monthly.supports.T.ravel().tolist() == [row.support for row in scores]
     assert monthly.utilities.T.ravel().tolist() == [100 * row.utility for row in scores]
@@ -152,8 +154,8 @@ def test_periods_show_what_rises_and_falls(shop):
 def test_a_trend_keeps_empty_periods_and_leaves_out_rows_without_a_date():
     days = [date(2026, 1, 31), None, date(2026, 2, 2)]
     data = lucrum.read(pl.DataFrame({"order": [1, 2, 3], "item": "a", "utility": [1, 2, 4], "date": days}))
-    daily = trend(lucrum.mine(data, top=1).answer.found, data.dataset)
+    daily = trend(lucrum.mine(data, top=1).answer.table.itemsets(), data.dataset)
     assert (daily.period, daily.names[1], daily.transactions.tolist()) == ("day", "2026-02-01", [1, 0, 1])
     assert daily.utilities.tolist() == [[1, 0, 4]]
     undated = lucrum.mine([{1: 1}], top=1).answer
-    assert trend(undated.found, undated.dataset) is None
+    assert trend(undated.table.itemsets(), undated.dataset) is None

@@ -15,9 +15,11 @@ class Shop:
         self.sizes = Counter(self.bands)
         self.items = sorted({item for row in rows for item in row})
         self.holders, self.by_band, self.beyond = cache(self._holders), cache(self._by_band), cache(self._beyond)
+        self.expected = cache(self._expected)
 
     def _holders(self, items):
-        return [n for n, row in enumerate(self.rows) if all(item in row for item in items)]
+        before = self.holders(items[:-1]) if items[1:] else range(len(self.rows))
+        return [n for n in before if items[-1] in self.rows[n]]
 
     def _by_band(self, items):
         return Counter(self.bands[n] for n in self.holders(items))
@@ -26,7 +28,7 @@ class Shop:
         ours, theirs = self.by_band(one), self.by_band(tuple(item for item in items if item not in one))
         return sum(Fraction(ours[band] * theirs[band], size) for band, size in self.sizes.items())
 
-    def expected(self, items):
+    def _expected(self, items):
         return max(self.split(items, one) for size in range(1, len(items)) for one in combinations(items, size))
 
     def _beyond(self, items):

@@ -42,7 +42,7 @@ def score(
     Args:
         data: `Transactions`, or anything that `read` takes without options. Each group is scored on its own, so data
             that was read with `period` shows which itemsets rise and fall.
-        itemsets: A result of `bundles`, `rules`, `score` or `mine`; its frame; a CSV, TSV, JSON Lines, Parquet, Excel
+        itemsets: A result of `bundles`, `rules`, `score` or `mine`; its frame or rows; a CSV, TSV, JSON Lines, Parquet, Excel
             or SPMF file that one was written to; or lists of ids or labels. An itemset that several groups of a result
             share is scored once.
         threads: How many threads work. By default, one for each core.
@@ -100,16 +100,23 @@ def _given(itemsets: Any, catalog: Catalog) -> pl.DataFrame:
         return read_itemsets(itemsets, catalog)
     if isinstance(itemsets, Result | pl.DataFrame):
         return itemsets_in(pl.DataFrame(itemsets), "the result")
-    if not isinstance(itemsets, Iterable) or hasattr(itemsets, "columns"):
-        advice = " takes a result, a file or lists of ids or labels, such as a frame's column 'items'"
-        raise QueryError(Option("itemsets"), f"{advice}; not {type(itemsets).__name__}")
-    lists = []
-    for itemset in itemsets:
-        if isinstance(itemset, str | int):
-            example = Option("itemsets", [[itemset, "..."]])
-            raise QueryError(Option("itemsets"), " takes a list for each itemset, also if there is one: ", example)
-        lists.append([str(name) for name in item_names("itemsets", getattr(itemset, "items", itemset))])
-    return pl.DataFrame({"items": pl.Series(lists, dtype=pl.List(pl.String))})
+    if hasattr(itemsets, "itertuples"):  # pandas
+        itemsets = itemsets.itertuples()
+    if not isinstance(itemsets, Iterable):
+        kind = type(itemsets).__name__
+        raise QueryError(Option("itemsets"), f" takes a result, a file, or lists of ids or labels; not {kind}")
+    return pl.DataFrame({"items": pl.Series(list(map(_names, itemsets)), dtype=pl.List(pl.String))})
+
+
+def _names(itemset: Any) -> list[str]:
+    """Of a collection of ids or labels, or of a result's row."""
+    fields = getattr(itemset, "_fields", ())
+    if "items" in fields or "antecedent" in fields:
+        itemset = itemset.items if "items" in fields else [*itemset.antecedent, itemset.consequent]
+    if isinstance(itemset, str | int):
+        example = Option("itemsets", [[itemset, "..."]])
+        raise QueryError(Option("itemsets"), " takes a list for each itemset, also if there is one: ", example)
+    return [str(name) for name in item_names("itemsets", itemset)]
 
 
 def _coded(given: pl.DataFrame, dataset: Dataset) -> tuple[Ints, Ints, Catalog]:

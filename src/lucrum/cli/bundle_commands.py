@@ -54,7 +54,7 @@ SCORE = verb_command(
         Flag(
             "itemsets",
             "RESULT",
-            "RESULT is a CSV, JSON Lines, Parquet, Excel or SPMF file from bundles, rules or mine.",
+            "RESULT is a file that bundles, rules or mine wrote, but no table or report.",
         )
     ],
 )

@@ -21,12 +21,12 @@ _MOST_MOVERS = 5
 _BARS, _MOST_BARS = "▁▂▃▄▅▆▇█", 24
 _MOST_NAMED = 5
 _LEGEND = (
-    "times chance: orders, against what chance gives in orders of that size",
-    "beyond chance: what the top item's companions earned, less coincidence",
+    "times chance: how many times more often than luck would bring them together",
+    "beyond chance: what all but the top item earned, less the share of luck",
 )
 _RULE_LEGEND = (
     "take-up: how often the offer is bought too; add-on: what it then earned",
-    "beyond chance: the add-on, less coincidence",
+    "beyond chance: the add-on, less the share of luck",
 )
 
 
@@ -74,33 +74,36 @@ def notes(verb: str, table: FlatTable, dataset: Dataset, shortfalls: list[Shortf
 
 
 def why_none(shortfall: Shortfall, verb: str, query: BundleQuery, dataset: Dataset) -> Message:
-    """Why there are no rows, and what to try."""
+    """Why there are no rows, and what to try, on a few lines."""
     named = item_list(query.given or query.include, "or" if query.given else "and", dataset.catalog)
-    where = " in most groups" if dataset.group_names is not None else ""
-    nothing = printable(f"nothing sells with {named} beyond chance" if named else "nothing is beyond chance")
-    wider = Message("take a longer period" if not where else "take larger groups", " or categories (", Option("level"))
-    loosened = [
-        (query.min_length > 2 and verb == "bundles", Message("a shorter ", Option("length"))),
-        (query.min_confidence, Message("a lower ", Option("min_confidence"))),
-        (len(query.include) > 1, Message("fewer items in ", Option("include"))),
+    where, wider = ("", "a longer period") if dataset.group_names is None else (" in most groups", "larger groups")
+    nothing = printable(f"nothing sells with {named} beyond chance" if named else "nothing is beyond chance") + where
+    any_buyer, reason = Option("max_buyer_share", 1), list[Part]()
+    narrow = [
+        Message(change, Option(option))
+        for applies, change, option in [
+            (query.min_length > 2 and verb == "bundles", "a shorter ", "length"),
+            (query.min_confidence, "a lower ", "min_confidence"),
+            (len(query.include) > 1, "fewer items in ", "include"),
+        ]
+        if applies
     ]
-    remedies = [remedy for applies, remedy in loosened if applies]
-    reasons: dict[Shortfall, list[Part]] = {
-        "few orders": [nothing, f"{where}: there are too few orders of each item to tell", "\n", wider, ")"],
-        "no association": [nothing, f"{where}: there are enough orders, but no association shows in them"],
-        "support": [nothing, f"{where} in that many orders; lower ", Option("min_support")],
-        "few buyers": [
-            f"what sells together{where} rests on a few customers, or a few large orders; allow that with ",
-            Option("max_buyer_share", 1),
-        ],
-        "filters": [f"some items sell together{where}, but none meets the query; try ", listed(remedies, "or")]
-        if remedies
-        else [f"some items sell together{where}, but what they add is no gain"],
-    }
-    top = Option("min_length", 2)
-    return Message(
-        *reasons[shortfall], "\n", "for what earns the most, by chance or not, use ", Verb("mine"), " with ", top
-    )
+    if shortfall == "few orders":
+        reason += [nothing, ": there are too few orders of each item to tell", "\n"]
+        reason += [f"take {wider}, or categories with ", Option("level")]
+    elif shortfall == "no association":
+        reason += [nothing, ": there are enough orders, but no association shows in them"]
+    elif shortfall == "support":
+        reason += [nothing, " in that many orders; lower ", Option("min_support")]
+    elif narrow:
+        remedies = listed([*narrow, *[Message(any_buyer)] * (shortfall == "few buyers")], "or")
+        reason += [f"some items sell together{where}, but none meets the query; try ", remedies]
+    elif shortfall == "few buyers":
+        reason += [f"what sells together{where} rests on a few customers or orders; allow that with ", any_buyer]
+    else:
+        reason += [f"some items sell together{where}, but what they add is no gain"]
+    pairs = Option("min_length", 2)
+    return Message(*reason, "\n", "for what earns the most, by chance or not, use ", Verb("mine"), " with ", pairs)
 
 
 def score_notes(table: FlatTable, dataset: Dataset) -> tuple[Message, ...]:
@@ -109,24 +112,20 @@ def score_notes(table: FlatTable, dataset: Dataset) -> tuple[Message, ...]:
     if unknown:
         others = [counted(len(unknown) - _MOST_NAMED, "other")] if len(unknown) > _MOST_NAMED else []
         lines.append(f"not in the data: {listed([*map(repr, unknown[:_MOST_NAMED]), *others])}")
-    if (
-        dataset.origin.columns.keys() & {"period", "by"} == {"period"}
-        and dataset.group_names is not None
-        and len(table)
-    ):
-        lines += _movers(table, dataset, dataset.group_names.drop_nulls().to_list())
+    if "period" in dataset.origin.columns and "by" not in dataset.origin.columns and len(table):
+        lines += _movers(table, dataset)
     return tuple(Message(printable(line)) for line in lines)
 
 
-def _movers(table: FlatTable, dataset: Dataset, periods: list[str]) -> list[str]:
+def _movers(table: FlatTable, dataset: Dataset) -> list[str]:
     """Periods differ in size, so it is the share of their orders that counts."""
     from lucrum.io.writers.names import PLUS, short
     from lucrum.measures.trends import drifts
 
+    assert dataset.group_names is not None
+    groups, periods = len(dataset.group_names), dataset.group_names.drop_nulls().to_list()
     if len(periods) < 2:
         return []
-    assert dataset.group_names is not None
-    groups = len(dataset.group_names)
     totals: Ints = sum(dataset.map_partitions(partial(group_totals, group_count=groups)), np.zeros(1, np.int64))
     orders, supports = totals[0, : len(periods)], table["support"].values.reshape(groups, -1)[: len(periods)].T
     half, names, lines = len(periods) // 2, short(table.catalog), []

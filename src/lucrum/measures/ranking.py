@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from lucrum.core.arrays import Int64s, Ints, offsets_of
+from lucrum.core.bundle_query import MIN_SUPPORT
 from lucrum.core.dataset import Dataset
 from lucrum.measures.associations import MapShards, find_pairs, graph_of, partners_of_all
 from lucrum.measures.candidates import BUNDLES, OFFERS, RULES, Wanted
@@ -68,12 +69,12 @@ def rank(dataset: Dataset, request: Request, scheduler: Scheduler, map_shards: M
     else:
         partners = partners_of_all(pairs_of(np.roll(numbers, -named), len(codes) - named), numbers[:named], len(codes))
         pairs = pairs_of(partners if np.array_equal(partners[:named], numbers[:named]) else numbers[:1], 0)
-    if not len(pairs):
+    graph, roots = graph_of(pairs, len(codes)), len(codes) - named if request.rules else len(codes)
+    del pairs
+    if not graph.offsets[roots]:
         return _nothing(_why_no_pairs(counts, request))
 
-    roots = len(codes) - named if request.rules else len(codes)
-    progress.search = search = SoundSearch(evidence, bands, graph_of(pairs, len(codes)), request.filters, roots)
-    del pairs
+    progress.search = search = SoundSearch(evidence, bands, graph, request.filters, roots)
     keys = np.concatenate([*_in_rounds(search, request, named, len(codes), progress)])
     if len(keys) > request.most:
         raise TooManyError("itemsets")
@@ -106,12 +107,10 @@ def _in_rounds(search: SoundSearch, request: Request, named: int, count: int, pr
     among the items that no earlier round has used, and keeps at least the first.
     """
     if request.rules:
-        wanted, free = (
-            Wanted(OFFERS if named else RULES, 2, request.max_length, min(named, 1)),
-            range(count - named, count),
-        )
+        wanted = Wanted(OFFERS if named else RULES, 2, request.max_length, skipped=min(named, 1))
     else:
-        wanted, free = Wanted(BUNDLES, max(request.min_length, named), request.max_length, named), range(named)
+        wanted = Wanted(BUNDLES, max(request.min_length, named), request.max_length, skipped=named)
+    free = range(count - named, count) if request.rules else range(named)
     left, used = min(request.top, request.most + 1), set[int]()
     blocked = np.zeros(count, np.bool_)
     if request.overlap:
@@ -166,12 +165,13 @@ def _why_no_pairs(counts: Counts, request: Request) -> Shortfall:
     typical = supports[np.searchsorted(lines, lines[-1:] / 2)].sum(keepdims=True)
     own = typical
     if request.named is not None:
-        own = (np.max if request.rules else np.min)(counts.supports[request.named], keepdims=True)
+        named = counts.supports[request.named]
+        own = named.max(initial=0, keepdims=True) if request.rules else named.min(keepdims=True)
     expected = own * typical / orders
     support = expected + (own - expected) * _PLAIN_TAKE_UP
     if not beyond_chance(support, expected, 2, counts.item_count)[0]:
         return "few orders"
-    return "support" if support[0] < request.filters.min_support else "no association"
+    return "support" if request.filters.min_support > min(support[0], MIN_SUPPORT) else "no association"
 
 
 def _nothing(shortfall: Shortfall) -> Ranking:
