@@ -42,9 +42,9 @@ def score(
     Args:
         data: `Transactions`, or anything that `read` takes without options. Each group is scored on its own, so data
             that was read with `period` shows which itemsets rise and fall.
-        itemsets: A result of `bundles`, `rules`, `score` or `mine`; its frame or rows; a CSV, TSV, JSON Lines, Parquet, Excel
-            or SPMF file that one was written to; or lists of ids or labels. An itemset that several groups of a result
-            share is scored once.
+        itemsets: A result of `bundles`, `rules`, `score` or `mine`; its frame or rows; a CSV, TSV, JSON Lines, Parquet,
+            Excel or SPMF file that one was written to; or lists of ids or labels. An itemset that several groups of a
+            result share is scored once.
         threads: How many threads work. By default, one for each core.
         client: A Dask client, to work on its cluster.
         progress: Whether a long job shows a bar. By default it does on a terminal.

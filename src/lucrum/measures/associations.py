@@ -10,8 +10,8 @@ from lucrum.core.arrays import Floats, Int32s, Int64s, Ints, offsets_of
 from lucrum.jit.decorators import helper, kernel
 from lucrum.jit.intrinsics import lowest_bit, raw, widen
 from lucrum.measures.chance import clears
-from lucrum.measures.evidence import Evidence
 from lucrum.measures.index import ONE, Index, build_index
+from lucrum.measures.measuring import Evidence
 from lucrum.measures.steps import ONE_THREAD, Step, check_memory, collecting, run_kernel, run_steps
 from lucrum.search.problem import Problem
 from lucrum.search.scheduler import Scheduler

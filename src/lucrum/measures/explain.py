@@ -10,7 +10,7 @@ from lucrum.core.dataset import Dataset
 from lucrum.core.flat_table import Column, FlatTable, itemset_table
 from lucrum.core.threads import all_cores
 from lucrum.measures.chance import count_data, excess_of, to_12_digits
-from lucrum.measures.evidence import Evidence, Measures, numbered
+from lucrum.measures.measuring import Evidence, Measures, numbered
 from lucrum.measures.ranking import Ranking
 from lucrum.measures.steps import ONE_THREAD
 from lucrum.search.scheduler import Scheduler

@@ -11,8 +11,8 @@ from lucrum.core.dataset import Dataset
 from lucrum.measures.associations import MapShards, find_pairs, graph_of, partners_of_all
 from lucrum.measures.candidates import BUNDLES, OFFERS, RULES, Wanted
 from lucrum.measures.chance import Counts, beyond_chance, count_data
-from lucrum.measures.evidence import Evidence, Measures
 from lucrum.measures.leaders import Leaders
+from lucrum.measures.measuring import Evidence, Measures
 from lucrum.measures.sound import Filters, SoundSearch
 from lucrum.measures.sums import Lists
 from lucrum.search.families.collectors import TooManyError

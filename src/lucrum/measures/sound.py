@@ -13,8 +13,8 @@ from lucrum.core.arrays import Bools, Ints
 from lucrum.measures.associations import Graph
 from lucrum.measures.candidates import BUNDLES, OFFERS, PRUNED, Items, Level, Wanted, lengthen, prune
 from lucrum.measures.chance import LONGEST, Chances, added, beyond_chance, excess_of
-from lucrum.measures.evidence import Evidence, lists_of
 from lucrum.measures.leaders import Leaders
+from lucrum.measures.measuring import Evidence, lists_of
 from lucrum.measures.sums import BUYERS, Sums, count_rows
 
 _FIRST_BATCH, _FULL_BATCH = 2**8, 2**15

@@ -13,7 +13,7 @@ from lucrum.core.partition import NO_DATE, Partition
 from lucrum.core.threads import all_cores
 from lucrum.io.sales.periods import period_names
 from lucrum.measures.chance import RISK, added, count_data
-from lucrum.measures.evidence import Evidence, numbered
+from lucrum.measures.measuring import Evidence, numbered
 from lucrum.measures.steps import ONE_THREAD
 
 _MOST_DAYS = {"day": 28, "week": 119, "month": 913, "quarter": 2740, "year": math.inf}  # more periods would be noise
