@@ -127,15 +127,13 @@ def test_random_queries_shard_after_shard(seeds, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_random_queries_on_a_cluster(tmp_path, monkeypatch):
-    from distributed import Client
-
+def test_random_queries_on_a_cluster(client, tmp_path, monkeypatch):
     from lucrum.cluster import dask_backend
 
-    with Client(processes=False, n_workers=2, threads_per_worker=1, dashboard_address=None) as client:
-        for seed in range(12):
-            monkeypatch.setattr(dask_backend, "_FEWEST_SHUFFLED_CELLS", 2**25 * (seed % 2))
-            check(f"cluster {seed}", ALGORITHMS[seed // 2 % 3], tmp_path, client=client)
+    monkeypatch.setattr(rows_module, "_CHUNK_CELLS", 40)
+    for seed in range(12):
+        monkeypatch.setattr(dask_backend, "_FEWEST_SHUFFLED_CELLS", 2**25 * (seed % 2))
+        check(f"cluster {seed}", ALGORITHMS[seed // 2 % 3], tmp_path, client=client)
 
 
 def skewed_long_rows(rng):

@@ -70,6 +70,14 @@ def support_needed(checker: Checker, constraints: Constraints, codes: Int64s, co
 
 
 @inlined
-def is_too_common(relations: Relations, code: int, support: int) -> bool:
-    """Whether an item is in so many rows that no itemset of this support may hold it."""
-    return bool(relations.is_correlated and support < relations.least_supports[code])
+def spoils_correlation(checker: Checker, codes: Int64s, count: int, code: int, support: int) -> bool:
+    """Whether an item is in so many other rows that it may not join `codes[:count]` at this support.
+
+    It is left at `codes[count]`.
+    """
+    relations, codes[count] = checker.relations, code
+    if not relations.is_correlated:
+        return False
+    if support < relations.least_supports[code]:
+        return True
+    return relations.bond_numerator > 0 and support < _support_for_correlation(checker, codes, count + 1)

@@ -16,6 +16,7 @@ from lucrum.search.families.listers import TopLister
 _PATIENCE, _PATIENCE_A_CELL = 2**25, 256  # in effort: what an easy search takes, which is not worth starting again
 _FIRST_STEP, _SHORTEST_STEP, _LONGEST_STEP = 3.0, 1.1, 256.0  # by which a threshold is divided
 _AIMED_GROWTH, _MOST_GROWTH = 4, 24  # of the effort from one threshold to the next
+_AIMED_SHARE = 2  # of N: a threshold that is a little too low saves another search
 _SEED_LENGTHS = 6  # the shortest itemsets are quick to find, and often near the best
 
 
@@ -64,6 +65,7 @@ def find_top(
         if (longest := constraints.min_length + _SEED_LENGTHS) < constraints.max_length:
             constraints = attempt(constraints._replace(max_length=longest), patience)[0].reached(constraints)
     too_high, step, effort = int(backend.tallies(constraints)[0].max(initial=0)) + 1, _FIRST_STEP, 0
+    found = 0.0
     while True:
         floor = max(constraints.threshold, 0)
         step = min(step, too_high / max(floor, 1))
@@ -73,17 +75,19 @@ def find_top(
         best, run = attempt(constraints if is_last else constraints.at(guess), allowed)
         if not run.is_done:
             constraints, step = best.reached(constraints), step**0.5
-        elif is_last or best.is_full:
+        elif is_last or best.share_found >= 1:
             return best
         else:
-            # Once some itemsets reach the threshold, the others are seldom far below.
-            step = min(_next_step(step, effort, run.effort, patience), step if best.itemsets else _LONGEST_STEP)
-            too_high, effort = guess, run.effort
+            # Effort tells nothing while there is little of it. Once some itemsets are found, the rest are seldom far.
+            is_telling = run.effort >= patience // _AIMED_GROWTH
+            by_effort = _scale(effort, run.effort, _AIMED_GROWTH * run.effort) if is_telling else 1
+            by_itemsets = _scale(found, best.share_found, _AIMED_SHARE) if best.share_found else by_effort
+            step = min(max(step, _SHORTEST_STEP) ** min(by_effort, by_itemsets), _LONGEST_STEP)
+            too_high, effort, found = guess, run.effort, best.share_found
 
 
-def _next_step(step: float, former_effort: int, effort: int, patience: int) -> float:
-    """Effort is taken to grow as a power of the threshold. It tells nothing while there is little of it."""
-    if effort < patience // _AIMED_GROWTH or not former_effort:
-        return step
-    growth = max(effort / former_effort, math.sqrt(_AIMED_GROWTH))
-    return math.pow(max(step, _SHORTEST_STEP), max(math.log(_AIMED_GROWTH, growth), 0.5))
+def _scale(former: float, latest: float, aim: float) -> float:
+    """How many steps like the last take a quantity to its aim, were it a power of the threshold: from a half to two."""
+    if not former or not latest:
+        return 1
+    return min(max(math.log(aim / latest, latest / former), 0.5), 2) if latest > former else 2

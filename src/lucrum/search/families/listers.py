@@ -194,8 +194,8 @@ class TopLister(Keeper):
         return self._constraints_for(constraints, self._bar)
 
     @property
-    def is_full(self) -> bool:
-        return self.itemsets >= self._top
+    def share_found(self) -> float:
+        return self.itemsets / self._top
 
     def reached(self, constraints: Constraints) -> Constraints:
         """The constraints for a new search, with a threshold that N itemsets are known to reach."""

@@ -15,6 +15,7 @@ from lucrum.jit.decorators import helper, inlined, kernel
 from lucrum.jit.intrinsics import raw
 from lucrum.search.bounds import base_needed
 from lucrum.search.constraints import Constraints
+from lucrum.search.correlation import union_size
 from lucrum.search.families.layout import (
     FIXED_COUNT,
     HEAD,
@@ -27,7 +28,7 @@ from lucrum.search.families.layout import (
 )
 from lucrum.search.pairs import sort_pairs
 from lucrum.search.pausing import PAUSE_FIELDS, has_room, record, resume
-from lucrum.search.relations import Checker, Relations, is_too_common, new_checker, support_needed
+from lucrum.search.relations import Checker, Relations, new_checker, spoils_correlation, support_needed
 from lucrum.search.taxonomy import marked_ancestor
 
 _STATE = record(*PAUSE_FIELDS, "family", "decided")  # where the family starts, and how many of its items are decided
@@ -68,17 +69,20 @@ def _ancestor(checker: Checker, code: int, mark: int) -> int:
 def _find_candidates(families: Int64s, at: int, fixed: int, checker: Checker, scratch: _Scratch) -> int:
     """List the candidates after the `fixed` items of the path, and count them; -1 if the fixed items are related."""
     pairs, relations, count, related = at + HEAD + families[at + FIXED_COUNT], checker.relations, 0, False
+    support = families[at + SUPPORT]
     _mark_lineage(checker, scratch.path, fixed, _IN_PATH, _ABOVE_PATH)
     for place in range(fixed):
         related |= _ancestor(checker, scratch.path[place], _IN_PATH) >= 0
     for place in range(families[at + OPTIONAL_COUNT]):
         code = families[pairs + 2 * place + 1]
-        if scratch.decisions[place] != _OPEN or is_too_common(relations, code, families[at + SUPPORT]):
+        if scratch.decisions[place] != _OPEN or spoils_correlation(checker, scratch.path, fixed, code, support):
             continue
         if not relations.has_taxonomy or (not checker.marks[code] and _ancestor(checker, code, _IN_PATH) < 0):
-            scratch.path[fixed + count], scratch.places[count] = code, place
+            scratch.places[count] = place
             scratch.columns[count] = max(families[pairs + 2 * place], 0)
             count += 1
+    for index in range(count):
+        scratch.path[fixed + index] = families[pairs + 2 * scratch.places[index] + 1]
     _mark_lineage(checker, scratch.path, fixed, 0, 0)
     return -1 if related else count
 
@@ -98,6 +102,16 @@ def _find_category(checker: Checker, scratch: _Scratch, fixed: int, count: int, 
         checker.marks[scratch.path[fixed + index]] = 0
         found = index if scratch.path[fixed + index] == category else found
     return found
+
+
+@inlined
+def _first_widening(checker: Checker, path: Int64s, fixed: int) -> int:
+    """The first candidate that is in a row without any fixed item. The others leave the bond as it is."""
+    sets, index = checker.relations.row_sets, 0
+    rows = union_size(sets, checker.union, path, fixed)
+    while union_size(sets, checker.union, path, fixed + index + 1) == rows:
+        index += 1
+    return index
 
 
 @helper
@@ -126,7 +140,7 @@ def _visit(families: Int64s, at: int, constraints: Constraints, checker: Checker
     if undecided < 0 and support < support_needed(checker, constraints, path, fixed + count):
         if constraints.closed:
             return -1
-        undecided = 0
+        undecided = _first_widening(checker, path, fixed)
     if undecided >= 0:
         chosen: int = scratch.places[undecided]
         return chosen

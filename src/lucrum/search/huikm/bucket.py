@@ -20,7 +20,7 @@ from lucrum.search.bounds import base_needed, best_gains, raise_bound, sum_gains
 from lucrum.search.constraints import LOWEST, Constraints, is_last_level, shortest_with, threshold_from
 from lucrum.search.huikm.stack import Scratch
 from lucrum.search.huikm.tree import BASE, CODE, COUNT, ENTRY, ROW_HEAD, VISIBLE, write_head
-from lucrum.search.relations import is_too_common
+from lucrum.search.relations import spoils_correlation
 from lucrum.search.taxonomy import are_related, marked_ancestor
 
 TWUK, GAIN, SUPPORT, BASES = range(4)  # GAIN is the item's column. BASES sums the positive bases of its rows
@@ -33,7 +33,7 @@ class Bucket(NamedTuple):
 
     items: Uint32s
     utilities: Int64s
-    counted: Int64s  # the utilities that a row's bound adds up: 0 for an item that a category there includes
+    counted: Int64s  # the utilities that a row's bound adds up: 0 for the items of `Scratch.uncounted`
     links: Uint32s
     first: int
     end: int
@@ -173,7 +173,7 @@ def find_included(bucket: Bucket, scratch: Scratch, count: int) -> None:
         marks[code_of(bucket, scratch.seen[index])] = 1
     for index in range(count):
         tally = scratch.seen[index]
-        scratch.included[tally // TALLY] = marked_ancestor(parents, code_of(bucket, tally), marks, 1) >= 0
+        scratch.uncounted[tally // TALLY] = marked_ancestor(parents, code_of(bucket, tally), marks, 1) >= 0
     for index in range(count):
         marks[code_of(bucket, scratch.seen[index])] = 0
 
@@ -183,8 +183,16 @@ def counts_categories(scratch: Scratch, constraints: Constraints) -> bool:
     return scratch.checker.relations.has_taxonomy and not constraints.losses
 
 
+@inlined
+def has_uncounted(scratch: Scratch, constraints: Constraints) -> bool:
+    """Whether bounds are tight only after `drop_rows`, which leaves some items out of them."""
+    return counts_categories(scratch, constraints) or (constraints.closed and scratch.checker.relations.is_correlated)
+
+
 @helper
-def drop_items(bucket: Bucket, scratch: Scratch, found: Survey, min_support: int, constraints: Constraints) -> Survey:
+def drop_items(
+    bucket: Bucket, scratch: Scratch, found: Survey, path: Int64s, min_support: int, constraints: Constraints
+) -> Survey:
     """Keep the tallies of only the promising items: by TWUK (Definition 12), support, relations and columns."""
     tallies, relations, count = scratch.tallies, scratch.checker.relations, 0
     shortest = shortest_with(constraints, bucket.fixed)
@@ -192,8 +200,12 @@ def drop_items(bucket: Bucket, scratch: Scratch, found: Survey, min_support: int
     for index in range(found.seen):
         tally = scratch.seen[index]
         is_kept = (tallies[tally + TWUK] >= threshold) & (tallies[tally + SUPPORT] >= min_support)
-        if is_kept and relations.is_correlated and not constraints.closed:
-            is_kept = not is_too_common(relations, code_of(bucket, tally), tallies[tally + SUPPORT])
+        if is_kept and relations.is_correlated:
+            spoils = spoils_correlation(
+                scratch.checker, path, bucket.fixed, code_of(bucket, tally), tallies[tally + SUPPORT]
+            )
+            # For closedness it must stay, to show what it spoils.
+            is_kept, scratch.uncounted[tally // TALLY] = constraints.closed or not spoils, spoils
         if is_kept and relations.has_taxonomy:
             is_kept = not are_related(relations.parents, code_of(bucket, tally), own_code)
         count = keep_item(scratch, count, tally, is_kept)
@@ -201,7 +213,7 @@ def drop_items(bucket: Bucket, scratch: Scratch, found: Survey, min_support: int
         find_included(bucket, scratch, count)
     for index in range(count):
         tally = scratch.seen[index]
-        scratch.row_columns[index] = 0 if scratch.included[tally // TALLY] else tallies[tally + GAIN]
+        scratch.row_columns[index] = 0 if scratch.uncounted[tally // TALLY] else tallies[tally + GAIN]
     needed, level = base_needed(constraints, bucket.fixed, shortest, scratch.row_columns, count)
     level, kept = 0 if bounds_whole_rows(scratch, constraints) else level, 0
     for index in range(count):
@@ -217,8 +229,8 @@ def drop_rows(bucket: Bucket, scratch: Scratch, found: Survey, constraints: Cons
     The bucket may lie there already, as no row moves to a later place.
     """
     items, utilities, kept, columns = bucket.items, bucket.utilities, scratch.kept, scratch.row_columns
-    by_category = counts_categories(scratch, constraints)
-    if by_category:
+    skips = has_uncounted(scratch, constraints)
+    if counts_categories(scratch, constraints):
         find_included(bucket, scratch, found.seen)
     rows = to = 0
     for link in range(bucket.first, bucket.end):
@@ -230,8 +242,8 @@ def drop_rows(bucket: Bucket, scratch: Scratch, found: Survey, constraints: Cons
             kept.items[at], kept.utilities[at] = item, utilities[cell]
             columns[at - first] = scratch.tallies[TALLY * item + GAIN]
             at += scratch.tallies[TALLY * item + SUPPORT] > 0
-        for cell in range(first, at if by_category else first):
-            is_counted = not scratch.included[kept.items[cell]]
+        for cell in range(first, at if skips else first):
+            is_counted = not scratch.uncounted[kept.items[cell]]
             kept.header[cell] = kept.utilities[cell] * is_counted
             columns[cell - first] *= is_counted
         if found.positive_base >= base_needed(constraints, bucket.fixed, bucket.fixed, columns, at - first)[0]:
@@ -241,7 +253,7 @@ def drop_rows(bucket: Bucket, scratch: Scratch, found: Survey, constraints: Cons
                 at += 1
             write_head(kept, to, at - first, base, count)
             kept.links[rows], rows, to = to, rows + 1, at
-    counted = kept.header if by_category else kept.utilities
+    counted = kept.header if skips else kept.utilities
     return Bucket(
         kept.items,
         kept.utilities,

@@ -29,6 +29,7 @@ from lucrum.search.huikm.bucket import (
     drop_items,
     drop_rows,
     fetch_row,
+    has_uncounted,
     keep_item,
     survey,
     survey_tails,
@@ -219,7 +220,8 @@ def push_sparse(
     for rank in range(count):
         entry = start + ENTRY * rank
         size = tree.header[entry + END]
-        wanted = rank < stop and tree.header[entry + BOUND] >= threshold
+        is_witness = rank >= stop or (constraints.closed and scratch.uncounted[scratch.ranked[rank] // TALLY] > 0)
+        wanted = not is_witness and tree.header[entry + BOUND] >= threshold
         tree.header[entry + FIRST] = tree.header[entry + END] = link if wanted else PRUNED
         link += size * wanted
     link_buckets(tree, start, end, branching)
@@ -287,11 +289,10 @@ def grow(stack: Stack, scratch: Scratch, bucket: Bucket, found: Survey, start: i
 
 
 @inlined
-def is_worth_dropping_rows(scratch: Scratch, found: Survey) -> bool:
+def is_worth_dropping_rows(scratch: Scratch, found: Survey, constraints: Constraints) -> bool:
     held = items_held(scratch, found)
-    if scratch.checker.relations.has_taxonomy:
-        return found.seen > 0 and not suits_dense(found, held)  # only then do a row's categories count once
-    return held >= _SHORTEST_DROPPED * found.support and not suits_dense(found, held)
+    is_long = held >= _SHORTEST_DROPPED * found.support
+    return (is_long or has_uncounted(scratch, constraints)) and not suits_dense(found, held)
 
 
 @inlined
@@ -309,11 +310,11 @@ def open_bucket(stack: Stack, scratch: Scratch, bucket: Bucket, start: int, cons
             break
         if not may_accept(constraints, fixed, fixed + found.seen, found.bound):
             break
-        found = drop_items(bucket, scratch, found, min_support, constraints)
+        found = drop_items(bucket, scratch, found, stack.path, min_support, constraints)
         if not found.seen and not accepts(constraints, fixed, found.base, found.support):
             break
         is_shrinking = not last_cells or (last_cells - found.cells) * _LEAST_SHRINKING > last_cells
-        if not (is_shrinking and is_worth_dropping_rows(scratch, found)):
+        if not (is_shrinking and is_worth_dropping_rows(scratch, found, constraints)):
             if constraints.closed:
                 found = add_witnesses(bucket, scratch, found, min_support, constraints)
             done = grow(stack, scratch, bucket, found, start, constraints)

@@ -53,7 +53,9 @@ class Scratch(NamedTuple):
 
     tallies: Int64s  # see `bucket.py`
     seen: Int64s
-    included: Int64s  # for each rank, whether one of its categories is among the bucket's items
+    uncounted: (
+        Int64s  # for each rank, whether it adds nothing to a bound: its category is there, or it is only a witness
+    )
     row_columns: Int64s  # the columns of one row's items, or of all
     kept: Tree  # the rows that `drop_rows` keeps. Its `header` holds their counted utilities
     pairs: Int64s  # a (sort key, tally) pair for each of the child's items

@@ -80,7 +80,7 @@ class TreeSearch(FamilySearch):
         self._scratch = Scratch(
             tallies=tallies,
             seen=np.empty(size, np.int64),
-            included=np.zeros(size, np.int64),
+            uncounted=np.zeros(size, np.int64),
             row_columns=np.empty(size + WIDEST, np.int64),
             kept=self._stack.tree,
             pairs=np.empty(2 * size, np.int64),
