@@ -11,7 +11,7 @@ from lucrum.core.rows import join_rows, slice_rows
 from lucrum.jit.decorators import inlined, kernel
 from lucrum.jit.intrinsics import widen
 from lucrum.search.constraints import Constraints
-from lucrum.search.huikm.root import tally_items
+from lucrum.search.huikm.root import Tallies, tally_items
 from lucrum.search.problem import Problem
 from lucrum.search.sharding import Shard, Sharding, first_rows, gather, rows_by_shard
 
@@ -56,7 +56,7 @@ class Shuffle(NamedTuple):
 
 def tally_shards(problem: Problem, threads: int, sharding: Sharding, constraints: Constraints) -> Int64s:
     """For each shard, `tally_items` of what it would get of these rows."""
-    tallies = np.zeros((len(sharding.cells), 2, problem.item_count), np.int64)
+    tallies = np.zeros((len(sharding.cells), len(Tallies._fields), problem.item_count), np.int64)
     for shard, numbers in rows_by_shard(problem, sharding):
         prefixes = gather(problem, numbers, sharding.items_of(shard, problem), constraints.min_length)
         tallies[shard] = tally_items(prefixes, threads, constraints)
