@@ -187,3 +187,16 @@ def test_prices_that_vary_at_will_are_unit_prices(items, cents):
     columns = np.random.default_rng(items).integers(1, [[900], [items + 1], [11], [cents]], (4, 3000))
     lines = pl.DataFrame(list(columns), ["order", "item", "quantity", "price"]).with_columns(pl.col("price") / 100)
     assert lucrum.read(lines).describe().gains * 100 == int(columns[2] @ columns[3])
+
+
+def test_a_quoted_item_keeps_its_commas_and_records_are_no_items():
+    saved = pl.DataFrame({"product": [str(["Ketchup", "Cream, sour", "Ben's"]), "[1,2]"]})
+    assert read_rows(saved, item_separator=",") == [{"Ketchup": 1, "Cream, sour": 1, "Ben's": 1}, {"1": 1, "2": 1}]
+    with pytest.raises(lucrum.InputError, match="lists of records"):
+        lucrum.read(pl.DataFrame({"items": [[{"sku": "a", "price": 2}]]}))
+
+
+def test_the_amount_to_try_is_that_of_a_line():
+    lines = pl.DataFrame({"order": [1, 1, 2], "item": ["a", "b", "a"], "Order Total": [10, None, 4], "freight": 1.5})
+    assert refusal(lines.drop("freight"))[1] == {"utility": "1"}
+    assert refusal(lines.with_columns(price=2))[1] == {"utility": "price"}

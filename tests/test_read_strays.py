@@ -7,6 +7,7 @@ import pytest
 from tables import read_rows, rows_of, save
 
 import lucrum
+from lucrum.io.tables import frames
 
 LINES = "Order,Item,Amount\n1,a,2\n{}\n2,b,3\n"
 
@@ -151,9 +152,9 @@ def test_the_advice_for_lines_without_an_item_keeps_the_named_ones(tmp_path):
 
 def test_a_subtotal_is_skipped_only_if_it_is_the_sum(tmp_path):
     text = "Order,SKU,Description,Qty,Price\n1,a,A,2,1.5\n1,b,B,1,4\n{}\n"
-    for total in ("1,,Subtotal,1,7", "1,,Total,,7.70", "1 Total,,,3,5.5", ",,Sum of all,3,5.5"):
+    for total in ("1,,Subtotal,1,7", "1,,Subtotal,,7\n1,,Total,,7.70", "1 Total,,,3,5.5", ",,Sum of all,3,5.5"):
         assert read_rows(save(tmp_path, text.format(total))) == [{"a": 3, "b": 4}]
-    for doubtful in ("1,Subtotal,,1,8", "1,,Total,1,8"):
+    for doubtful in ("1,Subtotal,,,50", "1,Subtotal,,1,8", "1,,Total,1,8"):
         with pytest.raises(lucrum.InputError, match=r"line 4: .* is not the sum of its order"):
             lucrum.read(save(tmp_path, text.format(doubtful)))
     with pytest.raises(lucrum.InputError, match="line 4: no transaction"):
@@ -165,3 +166,38 @@ def test_any_item_comes_back_from_what_lucrum_wrote(tmp_path, ending):
     rows = [{"a": 2, "Subtotal": 2}, {"NULL": 1, "Grand Total": 5, "item": 1}]
     lucrum.read(rows).write(tmp_path / f"lines.{ending}")
     assert read_rows(tmp_path / f"lines.{ending}") == rows
+
+
+def test_each_total_is_judged_by_its_own_order(tmp_path):
+    text = "Order,Item,Amount\n1,a,2\n1,b,3\n1,{0},5\n2,a,9\n2,{0},{1}\n"
+    assert read_rows(save(tmp_path, text.format("Total", 9))) == [{"a": 2, "b": 3}, {"a": 9}]
+    assert read_rows(save(tmp_path, text.format("Total", 4))) == [{"a": 2, "b": 3, "Total": 5}, {"a": 9, "Total": 4}]
+    with pytest.raises(lucrum.InputError, match="line 6: 'Subtotal' is not the sum"):
+        lucrum.read(save(tmp_path, text.format("Subtotal", 4)))
+
+
+def test_subtotals_are_skipped_wherever_a_chunk_ends(monkeypatch):
+    monkeypatch.setattr(frames, "CHUNK_CELLS", 1)
+    lines = [(order, *line) for order in range(400) for line in (("a", 2), ("b", 3), ("Subtotal", 5))]
+    assert read_rows(pd.DataFrame(lines, columns=["order", "item", "amount"])) == [{"a": 2, "b": 3}] * 400
+
+
+def test_a_bare_amount_among_the_sales_must_be_a_sum(tmp_path):
+    assert read_rows(save(tmp_path, LINES.format(",,2") + ",,5\n")) == [{"a": 2}, {"b": 3}]
+    with pytest.raises(lucrum.InputError, match=r"line 3: there is no item .*1 line worth 7"):
+        lucrum.read(save(tmp_path, LINES.format(",,7")))
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "total"),
+    [
+        ("Bon,a,b\n536365,1,0\n536366,2,3\n", {"transaction": "Bon"}, 6),
+        ("o,a\n" + "".join(f"{row},1\n" for row in range(8)), {"transaction": "o"}, 8),
+        ("1,0,1\n0,1,1\n", {"header": False}, 4),
+    ],
+)
+def test_ids_and_cells_are_not_taken_for_wide_items(tmp_path, text, options, total):
+    with pytest.raises(lucrum.InputError) as refusal:
+        lucrum.read(path := save(tmp_path, text), layout="wide")
+    assert refusal.value.options == options
+    assert lucrum.read(path, layout="wide", **options).describe().gains == total

@@ -49,10 +49,13 @@ SURE_QUANTITY = (
 )
 QUANTITY = (
     *SURE_QUANTITY,
-    _words("order ordered sale sales sold line item product", "quantity qty") | _words("qtysold qtyordered"),
+    _words("order ordered transaction sale sales sold line item product", "quantity qty")
+    | _words("qtysold qtyordered"),
 )
-UNIT_PRICE = _words("unitprice priceeach priceperunit unitprofit")
-SURE_PRICE = (UNIT_PRICE | _words("price itemprice saleprice sellingprice lineitemprice"),)
+SURE_PRICE = (
+    _words("price unitprice priceeach priceperunit itemprice saleprice sellingprice lineitemprice")
+    | _words("unitprofit"),
+)
 PRICE = (*SURE_PRICE, _words("product article sales retail list", "price") | _words("product item", "unitprice"))
 COST = (_words("cost unitcost costprice costperunit"),)
 LINE_TOTAL = _words("linetotal lineamount")

@@ -38,7 +38,7 @@ class LongReader(ChunkReader):
         wanted = [*candidates(table.columns, options), *optional_columns(table.columns), *scope.own(mentioned)]
         self.chunks, sample = sampled(table, list(dict.fromkeys(wanted)), whole)
         self.roles = roles = self._pick(sample)
-        self.label = roles.label
+        self.label, self.continues = roles.label, whole is not None
         if roles.utility is not None and self.utility is None:
             self.utility = scope.statement(roles.utility, "utility")
         factors = [name for name in (roles.quantity, roles.price, roles.cost) if name]
@@ -98,7 +98,9 @@ class LongReader(ChunkReader):
         if not self.table.verbatim:
             chunk, ids = without_placeholders(chunk, ids, roles)
         starts = run_starts(chunk.cells[list(roles.transaction or [ROW])])
-        if (strays := find_strays(chunk, ids, starts, roles, self.own_numbers, self.table.verbatim)).any():
+        strays = find_strays(chunk, ids, starts, roles, self.own_numbers, self.table.verbatim, self.continues)
+        self.continues = True  # the first chunk is read before any other
+        if strays.any():
             skipped = filled(chunk.keep(pl.Series(strays)), [name for name in chunk.cells.columns if name != ROW])
             parts = [Lines([], LineStats(Origin(skipped_lines=int(skipped.sum()))))]
             chunk, ids = chunk.keep(pl.Series(~strays)), ids.at(~strays)

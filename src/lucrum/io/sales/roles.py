@@ -9,7 +9,7 @@ from lucrum.errors import Message, Option
 from lucrum.io import headers
 from lucrum.io.files.urls import is_database_url
 from lucrum.io.options import ReadOptions
-from lucrum.io.sales.evidence import Sample
+from lucrum.io.sales.evidence import Sample, rough_numbers
 from lucrum.io.sales.picker import Picker
 
 _AMOUNTS = (*headers.UTILITY, *headers.OTHER_TOTAL, *headers.QUANTITY, *headers.PRICE, *headers.COST)
@@ -74,7 +74,13 @@ def pick_roles(picker: Picker, options: ReadOptions, typed: str | None) -> Roles
     elif options.prices is not None:
         amounts = _quantity(picker, options)
     else:
-        for total in headers.candidates(picker.free(), headers.UTILITY[1:]):
+        sampled = [name for name in picker.free() if name in picker.sample.cells and name not in by_line]
+        totals = [
+            name
+            for name in sampled
+            if "total" in headers.squeezed(name) or headers.candidates([name], headers.UTILITY[1:])
+        ]
+        for total in totals:
             if has_order_columns or (keys and item and picker.sample.describes_orders(total, keys, item)):
                 picker.misfits[total] = "has one amount for each order"
         amounts = _amount(picker, options, item)
@@ -82,7 +88,7 @@ def pick_roles(picker: Picker, options: ReadOptions, typed: str | None) -> Roles
     assert item is not None
     # Amounts that an option names may have been converted, and groups may keep the currencies apart.
     is_picked = not has_lists and not options.given(("utility", "price", "prices", "by"))
-    currency = next(iter(picker.fitting(headers.CURRENCY)), None) if is_picked else None
+    currency = next(iter(headers.candidates(picker.free(), headers.CURRENCY)), None) if is_picked else None
     return Roles(tuple(keys), item, None if has_lists else label, currency=currency, **amounts)
 
 
@@ -130,6 +136,8 @@ def _lack_ids(
         ]
         picker.doubts = ["the first row looks like data"]
         picker.finish(options, typed)
+    if len(picker.columns) == 1 and options.separator is None and typed:
+        picker.hints.append(Message("if the file has several columns, name what parts them with ", Option("separator")))
     free = [column for column in free if not sample.holds_dates(column) and not sample.is_empty(column)]
     if not keys and not has_lists:
         guess = picker.lack(
@@ -197,8 +205,7 @@ def _product(picker: Picker, options: ReadOptions, item: str | None) -> dict[str
         whole = Message("or give a line's whole amount as ", Option("utility"), " alone")
         picker.hints.append(_about_prices(options) if quantity else whole)
         return {}
-    is_sure = options.price is not None or headers.squeezed(price) in headers.UNIT_PRICE
-    if item and not is_sure and picker.sample.grows_with_quantity(price, quantity, item):
+    if item and options.price is None and picker.sample.grows_with_quantity(price, quantity, item):
         readings = [{"utility": price}, {"quantity": quantity, "price": price}]
         why = f"{price.strip()!r} rises with {quantity.strip()!r}, so it may be the line's total already"
         picker.leave_open("utility", readings, (" if it is,", " if it is the price of one"), why)
@@ -222,7 +229,10 @@ def _lack_amount(picker: Picker, options: ReadOptions, quantities: list[str]) ->
     if len(picker.free()) == 1 and picker.fitting((*headers.SURE_QUANTITY, *headers.SURE_PRICE)) and not picker.misfits:
         return {"utility": picker.free()[0]}
     numbers = picker.free_numbers()
-    picker.lack("utility", numbers or ["1"])
+    # A price is the line's amount if no column could be its quantity.
+    counts = [name for name in numbers if (rough_numbers(picker.sample.cells[name]) % 1 == 0).all()]
+    prices = [name for name in picker.fitting(headers.PRICE) if set(counts) <= {name}]
+    picker.lack("utility", prices or numbers or ["1"])
     if len(numbers) > 1:
         picker.hints.append(Message("or name ", Option("quantity"), " and ", Option("price"), " instead"))
     if quantities:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from lucrum.core.arrays import Bools
+from lucrum.core.arrays import Bools, Ints
 from lucrum.errors import Message, Option
 from lucrum.io.sales.coded import Coded
 from lucrum.io.sales.evidence import nearly_equal, rough_numbers
@@ -55,15 +55,17 @@ def without_placeholders(chunk: Chunk, ids: Coded, roles: Roles) -> tuple[Chunk,
     return replace(chunk, cells=chunk.cells.with_columns(cells)), Coded(ids.values.set(missing, None), ids.codes)
 
 
-def find_strays(chunk: Chunk, ids: Coded, starts: Bools, roles: Roles, numbers: Sequence[str], verbatim: bool) -> Bools:
-    """The rows that are no sale. `starts` marks the rows at which an order begins.
+def find_strays(
+    chunk: Chunk, ids: Coded, starts: Bools, roles: Roles, numbers: Sequence[str], verbatim: bool, continues: bool
+) -> Bools:
+    """The rows that are no sale. `starts` marks where an order begins, and `continues` says that rows came before.
 
     A row with an order and an amount is one of them only if it says that it is a total, and is the sum of its order.
     """
     heads = replace(chunk, cells=chunk.cells[list(roles.transaction or [roles.item])].filter(starts))
     keys = [heads.cells[key] for key in roles.transaction]
     orderless = ~filled(heads, roles.transaction) & bool(keys)
-    suspects = [orderless, ids.values.is_null(), says(ids.values, f"{_TOTAL_IN_ORDER}|{_again(roles.item)}")]
+    suspects = [orderless, ids.values.is_null(), says(ids.values, f"{TOTAL}|{_again(roles.item)}")]
     if not any(mask.any() for mask in (*suspects, *(says(key, TOTAL) for key in keys))):
         return np.zeros(len(starts), np.bool_)
     runs, no_id = np.cumsum(starts) - 1, ids.marked(ids.values.is_null())
@@ -81,19 +83,38 @@ def find_strays(chunk: Chunk, ids: Coded, starts: Bools, roles: Roles, numbers: 
     no_item = no_id & ~filled(chunk, [roles.label] if roles.label else []).to_numpy()
     strays = order_says(TOTAL) | (no_id & order_says(_ABOUT_A_TOTAL))
     strays |= order_says("|".join(map(_again, roles.transaction))) & item_says(_again(roles.item))
-    strays |= no_order & (no_amount | no_item | name_says(_ABOUT_A_TOTAL) | item_says(TOTAL))
+    strays |= no_order & (no_amount | name_says(_ABOUT_A_TOTAL) | item_says(TOTAL))
     strays |= no_amount & (no_id if numbers else no_item)
     subtotals = ~strays & (not verbatim) & (item_says(_TOTAL_IN_ORDER) | name_says(TOTAL))
-    if not numbers or not (subtotals | (no_item & ~strays)).any():
+    brands = ~strays & (not verbatim) & ~subtotals & item_says(TOTAL)
+    if not numbers or not (subtotals | brands | (no_item & ~strays)).any():
         return strays | subtotals
-    factors = [rough_numbers(chunk.cells[name]).to_numpy() for name in numbers]
-    amounts = np.prod(factors, axis=0)
-    strays |= no_item & np.all(np.equal(factors, 0), axis=0)
-    sums = np.bincount(runs, np.where(strays | subtotals, 0, np.nan_to_num(amounts)))[runs]
-    is_partial = ~np.all([filled(chunk, [name]).to_numpy() for name in numbers], axis=0)
-    borne_out = (is_partial | nearly_equal(amounts, sums))[subtotals]
-    # An order may have begun in the chunk before, and a total with tax may follow each subtotal.
-    return np.asarray(strays | (subtotals if 2 * borne_out.sum() >= len(borne_out) else subtotals & is_partial))
+    factors = np.array([rough_numbers(chunk.cells[name]).to_numpy() for name in numbers])
+    strays |= no_item & (factors == 0).all(axis=0)
+    if roles.price and roles.price in numbers:
+        strays |= subtotals & ~filled(chunk, [roles.price]).to_numpy()
+    bare = ~strays & no_order & no_item
+    sales = ~(strays | subtotals | brands | bare)
+    amounts = np.nanprod(factors, axis=0)
+    sold = np.where(sales, np.nan_to_num(factors.prod(axis=0)), 0)
+    order_sums = np.bincount(runs, sold)
+
+    def equals(sums: Ints) -> Bools:
+        return np.asarray(nearly_equal(np.vstack([factors, amounts]), sums).any(axis=0))
+
+    is_equal = equals(order_sums[runs])
+    is_sum = is_equal | (continues & (runs == 0))  # that order may have begun in the chunk before
+    strays |= subtotals & (np.bincount(runs, subtotals & is_sum) > 0)[runs]  # a total with tax may follow a subtotal
+    if is_sum[brands].all() and np.isin(runs[sales], runs[brands & is_equal]).sum() > 1:
+        strays |= brands
+    if bare.any():  # with neither order nor item: a total if it says so, stands above or below all sales, or sums some
+        seen, blocks = np.cumsum(sales), np.cumsum(bare) - bare
+        last_sale = np.maximum.accumulate(np.where(sales, np.arange(len(sales)), 0))
+        is_sum = equals(np.bincount(blocks, sold)[blocks]) | equals(order_sums[runs[last_sale]])
+        is_sum |= (seen == 0) | (seen == seen[-1]) | (continues & (blocks == 0))
+        is_sum[bare] |= np.any([says(cells, _ABOUT_A_TOTAL).to_numpy() for cells in chunk.cells.filter(bare)], axis=0)
+        strays |= bare & is_sum
+    return np.asarray(strays)
 
 
 def refuse_totals(chunk: Chunk, items: Coded, names: pl.Series | None) -> None:

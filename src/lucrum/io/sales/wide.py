@@ -32,6 +32,8 @@ _TOTAL_COLUMN = f"{_TOTAL_ROW}|tu|transaction utility"
 _PRICE_ROW = "(?:unit[ _]?)?(?:price|profit|cost)s?|external utility"
 _NOTE = r"```.*|[(\[].*[)\]]|#\s.*|.*:\s.*|units?"
 _WAY_OUT = Message("remove the column if it is no item; if it is the row's id, name it in ", Option("transaction"))
+_FEWEST_SERIAL_ROWS = 7  # so many amounts ascend by chance once in 5,040 tables
+_SERIAL_OVER_CELL = 10_000  # in fewer rows, an id must also dwarf the cells beside it
 _YES = [spell(word) for word in ("true", "t", "yes", "y") for spell in (str.lower, str.title, str.upper)]
 _NO = ["0", "?", *(spell(word) for word in ("false", "f", "no", "n") for spell in (str.lower, str.title, str.upper))]
 
@@ -60,10 +62,26 @@ class WideReader(ChunkReader):
         if not self.items:
             raise InputError(f"{table.source}: a wide table needs a column for each item, and has none")
         table.check_amounts(self.items)
+        self._check_items(sample)
         self.ids = pl.Series(self.items).str.strip_chars().str.normalize("NFC")
         self.bind(options.item, self.ids)
         # A condition on the columns of an item table is one on cells, and any other is one on rows.
         self.filters_cells = bool(self.where and not all(name in table.columns for name in self.where.columns))
+
+    def _check_items(self, sample: Sample) -> None:
+        """Refuse a header that is a row of cells, and a first item that looks like the number of each row."""
+        source, names = self.table.source, [name.strip() for name in self.items]
+        if len(set(names)) < len(names) and rough_numbers(pl.Series(names)).count() == len(names):
+            raise InputError(
+                f"{source}: the first row looks like data, as its numbers repeat; add ", Option("header", False)
+            )
+        if self.names or len(names) < 2 or sample.cells.height < 2:
+            return
+        first, second = (rough_numbers(sample.cells[name]).to_numpy() for name in self.items[:2])
+        is_clear = len(first) >= _FEWEST_SERIAL_ROWS or first[0] > _SERIAL_OVER_CELL * np.nanmax(abs(second), initial=1)
+        if is_clear and (np.diff(first) > 0).all() and (first % 1 == 0).all():
+            problem = f"{source}: column {names[0]!r} rises from row to row, as an id does; if it is one, add "
+            raise InputError(problem, Option("transaction", names[0]), ", or else put a column of ids before it")
 
     def read(self, origin: Origin) -> Lines:
         """The lines of the table."""
