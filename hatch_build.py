@@ -27,8 +27,8 @@ class ShipKernels(BuildHookInterface):
             return
         sys.path.insert(0, str(Path(self.root, "src")))
         from lucrum.jit.building import compile_kernels
-        from lucrum.jit.loading import shipped_targets
-        from lucrum.jit.objects import SHIPPED, save_object
+        from lucrum.jit.calling import shipped_targets
+        from lucrum.jit.store import SHIPPED, save_object
 
         self._folder = tempfile.TemporaryDirectory()  # removed with the hook
         for objects in compile_kernels(shipped_targets(), "compiling the kernels", needed=None):

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from sample_kernels import Pair, dot, element
 
-from lucrum.jit import loading
+from lucrum.jit import calling
 
 TESTS = Path(__file__).parent
 # Leaving out the package's own kernels keeps an empty cache quick to fill.
@@ -75,13 +75,13 @@ def test_codes_have_one_type_in_a_call():
         dot(Pair(np.ones(1, np.uint16), np.ones(1, np.uint32), 1.0), False, np.empty(1))
 
 
-@pytest.mark.skipif(len(loading.shipped_targets()) == 1, reason="this architecture has one level")
+@pytest.mark.skipif(len(calling.shipped_targets()) == 1, reason="this architecture has one level")
 @pytest.mark.parametrize("lacking", [None, "avx2", "bmi2", "fma", "lzcnt", "movbe"])
 def test_avx2_code_needs_every_feature_of_its_level(lacking, monkeypatch):
-    features = {name: name != lacking for name in loading.llvm.get_host_cpu_features()}
-    monkeypatch.setattr(loading.llvm, "get_host_cpu_features", lambda: features)
+    features = {name: name != lacking for name in calling.llvm.get_host_cpu_features()}
+    monkeypatch.setattr(calling.llvm, "get_host_cpu_features", lambda: features)
     monkeypatch.delenv("NUMBA_CPU_NAME", raising=False)
-    assert loading.host_target.__wrapped__().cpu == ("x86-64" if lacking else "x86-64-v3")
+    assert calling.host_target.__wrapped__().cpu == ("x86-64" if lacking else "x86-64-v3")
 
 
 @pytest.mark.slow

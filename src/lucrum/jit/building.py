@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any
+from typing import IO, Any, cast
 
 from lucrum.core.threads import all_cores
-from lucrum.jit.objects import Target, cache_folder, find_object, save_object
+from lucrum.jit.store import Target, cache_folder, find_object, save_object
 
 Objects = dict[str, bytes]
 """Machine code by `object_name`."""
@@ -92,15 +92,16 @@ def _child(checked: bool) -> Iterator[subprocess.Popen[bytes]]:
             yield child
         finally:
             child.kill()
+            with suppress(OSError):  # a request may be left in its buffer
+                cast(IO[bytes], child.stdin).close()
 
 
 def _ask(child: subprocess.Popen[bytes], request: object) -> Any:
-    assert child.stdin
-    assert child.stdout
+    requests, answers = cast(IO[bytes], child.stdin), cast(IO[bytes], child.stdout)
     try:
-        pickle.dump(request, child.stdin)
-        child.stdin.flush()
-        answer = pickle.load(child.stdout)
+        pickle.dump(request, requests)
+        requests.flush()
+        answer = pickle.load(answers)
     except (OSError, EOFError, pickle.UnpicklingError):
         raise CompileError(f"the compiler ended with status {child.wait()}") from None
     if isinstance(answer, str):

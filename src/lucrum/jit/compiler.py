@@ -15,14 +15,13 @@ from typing import Any
 
 import llvmlite.binding as llvm
 import numba
-from llvmlite import ir
-from numba import extending, types
-from numba.core import cgutils
+from numba import extending
 
+from lucrum.jit.calling import target_machine
 from lucrum.jit.decorators import ROLES
-from lucrum.jit.loading import target_machine
-from lucrum.jit.objects import Target, find_object, helpers_of, object_name
+from lucrum.jit.llvm_types import WORD, cgutils, ir, types
 from lucrum.jit.signatures import Array, Group, Kind, Signature, Variant
+from lucrum.jit.store import Target, find_object, helpers_of, object_name
 
 # Without Numba's runtime nothing is allocated and no reference is counted, so the code needs nothing from Numba.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True, "no_rewrites": True}
@@ -108,7 +107,7 @@ def _entry(compiled: Any, signature: Signature, variant: Variant) -> Any:
     def unpack(_typing: Any, words: Any) -> Any:
         def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
             arrays, places = len(signature.arrays), range(1 + len(signature.arrays) + len(signature.leaves))
-            offset, *block = (builder.load(builder.gep(values[0], [ir.IntType(64)(place)])) for place in places)
+            offset, *block = (builder.load(builder.gep(values[0], [WORD(place)])) for place in places)
             pointers = [builder.add(address, offset) for address in block[:arrays]]
             spans = zip(pointers, block[arrays : 2 * arrays], strict=True)
             return _unpacked(context, builder, parameters, spans, iter(block[2 * arrays :]))

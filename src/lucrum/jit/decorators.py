@@ -19,7 +19,7 @@ def kernel(function: Function) -> Function:
     def call(*arguments: Any) -> Any:
         nonlocal loaded
         if loaded is None:
-            from lucrum.jit.loading import Kernel  # llvmlite is slow to import
+            from lucrum.jit.calling import Kernel  # llvmlite is slow to import
 
             loaded = Kernel(function)
         return loaded(arguments)
@@ -43,9 +43,3 @@ def instruction(define: Callable[..., Any]) -> Callable[..., Any]:
     """A helper written in LLVM: `define` gets the argument types, and gives a signature and a code generator."""
     ROLES[define] = "instruction"
     return define
-
-
-def is_compiling() -> bool:
-    from lucrum.jit.loading import _lock
-
-    return _lock.locked()

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from itertools import product
 from operator import attrgetter
 from types import SimpleNamespace
-from typing import Annotated, Any, NamedTuple, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 import numpy as np
 
@@ -44,10 +44,10 @@ class Signature:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.name = f"{function.__module__}.{function.__name__}"
-        hints = get_type_hints(function, include_extras=True)
+        hints = dict(function.__annotations__)
         returned = hints.pop("return")
         self.returns_tuple = get_origin(returned) is tuple
-        self.results = get_args(returned) if self.returns_tuple else () if returned is type(None) else (returned,)
+        self.results = get_args(returned) if self.returns_tuple else () if returned is None else (returned,)
         self.parameters = self._group(tuple, hints)
         self.leaves = dict(_leaves(self.parameters))
         self.arrays = {path: kind for path, kind in self.leaves.items() if isinstance(kind, Array)}
@@ -94,7 +94,7 @@ class Signature:
         if get_origin(hint) is Annotated:
             return Array(tuple(map(np.dtype, hint.__metadata__)))
         if hasattr(hint, "_fields"):
-            return self._group(hint, get_type_hints(hint, include_extras=True))
+            return self._group(hint, hint.__annotations__)
         if hint not in _FORMATS:
             raise TypeError(f"{self.name} must declare {name} as a number, an array such as Int64s, or a named tuple")
         scalar: type = hint

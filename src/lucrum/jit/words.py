@@ -1,15 +1,12 @@
 """Text many bytes at a time. The first byte of a word is its lowest, as on every machine that Numba supports."""
 
-from typing import Any, cast
-
-import numpy as np
+from typing import Any
 
 from lucrum.jit.decorators import instruction
 from lucrum.jit.intrinsics import ll
 
 WORD = 8
 WINDOW = 64
-NOUGHT = cast(int, np.int64(0))
 
 
 def _address(context: Any, builder: Any, kind: Any, values: Any, loaded: Any, span: int) -> Any:

@@ -9,8 +9,8 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
-from lucrum.jit.objects import Target, find_object, object_name
 from lucrum.jit.signatures import Signature, Variant
+from lucrum.jit.store import Target, find_object, object_name
 
 # The level x86-64-v3 of the System V ABI, in LLVM's words. LLVM reports AVX only if the system supports it too.
 _AVX2_LEVEL = "cx16 sahf popcnt sse3 sse4.1 sse4.2 ssse3 avx avx2 bmi bmi2 f16c fma lzcnt movbe xsave"

@@ -20,6 +20,8 @@ from lucrum.jit.signatures import Signature, Variant
 
 SHIPPED = Path(__file__).with_name("shipped")
 _CHECKSUM_BYTES = 32
+_OWN_SOURCES = str(SHIPPED.parent)
+_CONSTANTS = (int, float, bytes, tuple, np.generic)
 
 
 class Target(NamedTuple):
@@ -36,6 +38,7 @@ def object_name(function: Callable[..., Any], signature: Signature, variant: Var
     return f"{function.__name__.strip('_')}_{hashlib.sha256(repr(facts).encode()).hexdigest()[:24]}"
 
 
+@cache
 def cache_folder() -> Path:
     from platformdirs import user_cache_path  # a wheel never needs it
 
@@ -76,16 +79,19 @@ def helpers_of(function: Callable[..., Any]) -> list[Callable[..., Any]]:
 
 def _dependencies(function: Callable[..., Any]) -> set[str]:
     """The sources of this package, of the kernel and of its helpers, and the constants and tuples that they use."""
-    facts = {_digest(Path(__file__).parent)}
-    for one in helpers_of(function):
-        facts.add(_digest(Path(one.__code__.co_filename)))
-        for name, value in _globals_of(one):
-            if isinstance(value, int | float | bytes | tuple | np.generic):
-                facts.add(f"{one.__name__} {name} {value!r}")
-            elif isinstance(value, np.ndarray):
-                facts.add(f"{one.__name__} {name} {value.dtype} {value.tolist()}")
-            elif hasattr(value, "_fields"):
-                facts.add(f"{one.__name__} {name} {value._fields} {value._field_defaults}")
+    return {_digest(_OWN_SOURCES)}.union(*map(_facts_of, helpers_of(function)))
+
+
+@cache
+def _facts_of(function: Callable[..., Any]) -> set[str]:
+    facts = {_digest(function.__code__.co_filename)}
+    for name, value in _globals_of(function):
+        if isinstance(value, _CONSTANTS):
+            facts.add(f"{function.__name__} {name} {value!r}")
+        elif isinstance(value, np.ndarray):
+            facts.add(f"{function.__name__} {name} {value.dtype} {value.tolist()}")
+        elif hasattr(value, "_fields"):
+            facts.add(f"{function.__name__} {name} {value._fields} {value._field_defaults}")
     return facts
 
 
@@ -108,6 +114,7 @@ def _names_in(code: CodeType) -> Iterator[str]:
 
 
 @cache
-def _digest(path: Path) -> str:
+def _digest(source: str) -> str:
+    path = Path(source)
     files = sorted(path.glob("*.py")) if path.is_dir() else [path]
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
