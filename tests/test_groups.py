@@ -51,6 +51,43 @@ def test_each_group_is_answered_as_if_it_were_the_whole(seed):
     assert dict(lucrum.count(data, **query)) == {shop: sum(row[0] == shop for row in expected) for shop in range(6)}
 
 
+@pytest.mark.parametrize("seed", range(60))
+def test_the_direct_search_of_small_groups_is_exact(seed):
+    rng = random.Random(seed)
+    scale, least = rng.choice([1, 1, 2**40, 2**52]), rng.choice([-9, -2, 0, 1])
+    groups = [
+        [
+            {item: scale * rng.randint(least, rng.choice([2, 9])) for item in rng.sample(range(8), rng.randint(1, 7))}
+            for _ in range(rng.randint(1, 7))
+        ]
+        for _ in range(4)
+    ]
+    options = {
+        "top": rng.randint(1, 12),
+        "min_utility": scale * rng.randint(-5, 25),
+        "min_length": rng.randint(1, 3),
+        "max_length": rng.randint(3, 5),
+        "min_support": rng.randint(1, 3),
+        "exclude": [next(iter(groups[0][0]))],
+    }
+    query = {name: value for name, value in options.items() if rng.random() < 0.5}
+    expected = [(shop, *row) for shop, rows in enumerate(groups) for row in brute_force(rows, **query)]
+    found = lucrum.mine(grouped(groups), **query)
+    assert [row[:4] for row in found] == expected
+    assert "enumeration" in found.algorithm or scale == 2**52
+
+
+@pytest.mark.parametrize("query", [{"top": 20}, {"top": 3, "min_length": 30}, {"min_utility": 230, "max_length": 2}])
+def test_an_engine_takes_the_groups_that_the_direct_search_gives_up(query):
+    rng = random.Random(2)
+    ties = [dict.fromkeys(range(200), 0) | {200: 300}]
+    dense = [{item: rng.randint(1, 9) for item in rng.sample(range(110), 100)} for _ in range(5)] * 20
+    data = grouped([ties, [{1: 500, 2: 1}], dense[:5], dense if "max_length" in query else [{1: 1}]])
+    found = lucrum.mine(data, **query)
+    assert found.to_polars().equals(lucrum.mine(data, algorithm="huikm", **query).to_polars())
+    assert found.algorithm.startswith("enumeration and ")
+
+
 @pytest.mark.parametrize("query", [{"min_share": 0.2}, {"min_support": "40%"}, {"min_bond": 0.5, "average": True}])
 def test_shares_and_measures_refer_to_the_group(query):
     groups = random_groups(random.Random(1))
@@ -91,7 +128,7 @@ def test_the_summary_counts_the_groups():
     assert (
         lucrum.mine(shops(), top=1)
         .summary()
-        .startswith("3 itemsets, from 4 transactions in 3 groups by huikm; the top 1")
+        .startswith("3 itemsets, from 4 transactions in 3 groups by enumeration; the top 1")
     )
     assert lucrum.count(shops()).summary().startswith("counted 5 itemsets, from 4 transactions in 3 groups")
 

@@ -16,6 +16,7 @@ def test_an_item_in_most_rows_is_named_with_the_way_out():
     (line,) = advice(WITH_POSTAGE, top=5, exclude="item 0")
     assert line.startswith('post is in 5 of the 5 itemsets; add `exclude=["item 0", "post"]`, or ')
     assert line.endswith("lucrum.bundles()")
+    assert advice(WITH_POSTAGE, top=2)[0].startswith("post is in 2 of the 2 ")
 
 
 @pytest.mark.parametrize("query", [{"exclude": "post"}, {"include": "post"}, {"length": 1}, {"min_utility": 9999}])

@@ -167,6 +167,13 @@ class _Miner:
         check_taxonomy(self._job.dataset.catalog, self._query, self._required)
         self._remedy = remedy_for(self._query, offer_closed=self._job.dataset.catalog.parents is None)
         self._algorithms: set[str] = set()
+        dataset, query = self._job.dataset, self._query
+        is_plain = not (query.include or query.min_bond or query.min_all_confidence) and dataset.catalog.parents is None
+        self._small_groups = None
+        if is_plain and dataset.group_names is not None and self._method.algorithm == "auto":
+            from lucrum.search.small_groups import SmallGroups
+
+            self._small_groups = SmallGroups(len(dataset.catalog), self._excluded)
 
     def answer(self, verb: str, work: Callable[[Dataset, Scheduler], FlatTable]) -> Answer:
         table = self._job.run(work, self._remedy)
@@ -185,6 +192,8 @@ class _Miner:
         top = self._query.top
         if self._query.maximal:
             total = len(self._found(dataset, scheduler).utilities)
+        elif (found := self._found_directly(dataset)) is not None and len(found.utilities) <= most:
+            total = len(found.utilities)
         else:
             total = self._search(dataset, scheduler, partial(count_itemsets, most=min(top or most, most)))
             if (total := min(total, top or total)) > most:
@@ -193,7 +202,16 @@ class _Miner:
         return FlatTable({"count": Column(np.array([total]))}, dataset.catalog, dataset.decimals)
 
     def _found(self, dataset: Dataset, scheduler: Scheduler) -> ItemsetArrays:
-        return self._search(dataset, scheduler, partial(find_itemsets, limit=self._job.limit, top=self._query.top))
+        search = partial(find_itemsets, limit=self._job.limit, top=self._query.top)
+        return self._found_directly(dataset) or self._search(dataset, scheduler, search)
+
+    def _found_directly(self, group: Dataset) -> ItemsetArrays | None:
+        if self._small_groups is None or group.distributed:
+            return None
+        found = self._small_groups.find(group.rows, group.gains, constraints_of(self._query, group), self._query.top)
+        if found:
+            self._algorithms.add("enumeration")
+        return found
 
     def _search(
         self, dataset: Dataset, scheduler: Scheduler, search: Callable[[Backend, Constraints, Method], Outcome]

@@ -85,7 +85,7 @@ class Result(Generic[Row]):
         from lucrum.display.terminal import table_text
 
         table = "".join(table_text(self.answer, _REPR_ROWS)).splitlines()
-        return "\n".join([f"{type(self).__name__}: {self.summary()}", *table, *self.answer.legend])
+        return "\n".join([f"{type(self).__name__}: {self.summary()}", *table, *(self.answer.legend if self else ())])
 
     def _repr_html_(self) -> str | None:
         from lucrum.display.report.notebook import notebook_html

@@ -83,7 +83,7 @@ def _run(
         result, remarks = call(data, client=client, **options)
         if result is not None:
             write_answer(result.answer, destination, format)
-            legend = result.answer.legend if chosen == "table" else ()
+            legend = result.answer.legend if chosen == "table" and result else ()
             remarks = [
                 *summary_lines(result.answer),
                 *legend,

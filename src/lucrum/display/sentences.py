@@ -15,7 +15,7 @@ from lucrum.errors import Message, Option, Part, Verb
 
 _NAMES_SHOWN = 8
 _ROWS_JUDGED = 1000  # the first rows are the ones that people read
-_FEWEST_ROWS = 4  # that one item is in two rows of three says nothing
+_FEWEST_ROWS = 3  # that one item is in two rows of three says nothing
 _FEWEST_TRANSACTIONS = 10  # with fewer, a support of 2 is not small
 _BETTER_SUPPORT = 5
 
@@ -46,13 +46,13 @@ def summary_lines(answer: Answer) -> list[str]:
 
 def source(dataset: Dataset, contents: str) -> str:
     """On one line: how many transactions there are, their contents, and what reading did to them."""
-    return "; ".join([population(dataset) + contents, *reading_notes(dataset.origin)])
+    return "; ".join([population(dataset, contents=contents), *reading_notes(dataset.origin)])
 
 
-def population(dataset: Dataset, counted_in: tuple[int, str] | None = None) -> str:
+def population(dataset: Dataset, counted_in: tuple[int, str] | None = None, contents: str = "") -> str:
     """Such as "9 transactions in 2 groups"."""
     groups = "" if dataset.group_names is None else f" in {counted(len(dataset.group_names), 'group')}"
-    return counted(*counted_in or (dataset.row_count, "transaction")) + groups
+    return counted(*counted_in or (dataset.row_count, "transaction")) + contents + groups
 
 
 def reading_notes(origin: Origin) -> list[Message]:
@@ -80,7 +80,7 @@ def cautions(answer: Answer) -> list[Message]:
     )
     found = []
     code, rows = _commonest_item(table, answer.query)
-    if len(table) >= _FEWEST_ROWS and 2 * rows > len(table):
+    if 2 * rows > len(table) > 1 and rows >= min(len(table), _FEWEST_ROWS):
         exclude = Option("exclude", [*answer.query.exclude, _id(table.catalog, code)])
         name = printable(_shown(table.catalog, code))
         found.append(Message(f"{name} is in {rows:,} of {these}; add ", exclude, *bundles))
