@@ -1,6 +1,7 @@
 """What every verb does around its search: get the data, show progress, keep to a limit, and answer for each group."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -114,7 +115,7 @@ class Job:
         """
         done = rows = items = 0
         scheduler = Scheduler(self.threads, lambda share, found: report((done + share) / group_count, rows + found))
-        for _, group in self.dataset.by_group():
+        for _, group in replace(self.dataset, ids=None).by_group():  # no verb needs the keys, which are slow to cut
             table = work(group, scheduler)
             done, rows, items = done + 1, rows + len(table), items + len(table.first.values)
             self.limit.check(rows, items)

@@ -3,7 +3,7 @@
 One kernel call enumerates itemsets depth first, the most promising branch first. It gives up past a fixed effort or
 room, and an engine then takes the group. The rows are copied as cells, each row after a head cell of its own:
 
-    cells        [ head | item item item | head | item item ]     items by rank, those that earn most first
+    cells        [ head | item item item | head | item item ]     items by rank, the rarest first
     occurrences  a linked list for each branch: the cell of its last item in a row, and its utility there
     branches     a stack; frame d is the branches of d + 1 items that are still to be visited
 """
@@ -20,9 +20,12 @@ from lucrum.search.families.ordering import in_order
 
 _INDEX_BITS = 14
 _MOST_CELLS = 2**_INDEX_BITS
-_MOST_TOTAL = 2 ** (62 - _INDEX_BITS)  # so that a sum can be shifted past an index, or multiplied by a length
+_MOST_TOTAL = 2 ** (62 - _INDEX_BITS)  # so that a sum can be multiplied by a length
+_WEIGHT_OF_A_ROW = (
+    2**32
+)  # in an item's key, against its gains. Rare items first leave a branch few rows, and tight bounds
 _MOST_TOP, _MOST_ITEMSETS, _ROOM = 2**8, 2**12, 2**17
-_MOST_EFFORT = 2**20  # cells visited: about what an engine takes to start
+_MOST_EFFORT = 2**19  # cells visited: about what an engine takes to start
 _NONE, _EXCLUDED = -1, -2
 
 
@@ -95,7 +98,7 @@ def _lay_out(offsets: Int64s, items: Int64s, utilities: Int64s, own: _Scratch) -
             count += 1
         place = own.places[code]
         if place != _EXCLUDED:
-            own.keys[place] -= max(utilities[line], 0) << _INDEX_BITS
+            own.keys[place] += (_WEIGHT_OF_A_ROW - min(max(utilities[line], 0), _WEIGHT_OF_A_ROW // 2)) << _INDEX_BITS
             own.utilities[line], own.supports[place] = own.supports[place], line  # links the lines of an item
     _sort(own.keys, 0, count)
     for row in range(len(offsets) - 1):
