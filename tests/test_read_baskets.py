@@ -31,6 +31,16 @@ KEPT = {
     "headings": "Item1,Item2,Item3\ntea,whole milk,bun\ntea,whole milk,\ntea,,\n",
     "lists": 'TID,Items\n7,"tea, whole milk, bun"\n8,"tea, whole milk"\n9,tea\n',
     "lists from Python": pd.DataFrame({"items": BASKETS}).to_csv(),
+    "under a title": "Groceries, March 2024\n\ntea,whole milk,bun\ntea,whole milk\ntea\n",
+    "under a title and a header": "Export\nItem 1,Item 2,Item 3\ntea,whole milk,bun\ntea,whole milk,\ntea,,\n",
+    "numbered under any words": "Bon,Waren\n1,tea,whole milk,bun\n2,tea,whole milk\n3,tea\n",
+    "between other columns": "Who,Ware 1,Ware 2,Ware 3,Paid\nA,tea,whole milk,bun,3.5\nB,tea,whole milk,NA,2\nA,tea,,,1\n",
+    "lists beside names": 'Customer,Products\nAnn,"tea, whole milk, bun"\nBob,"tea, whole milk"\nAnn,tea\n',
+    "from arules": 'items,transactionID\n"{tea,whole milk,bun}",1\n"{tea,whole milk}",2\n"{tea}",3\n',
+    "printed lists": "".join(f"{basket}\n" for basket in BASKETS),
+    "enumerated": "1. tea, whole milk, bun\n2. tea, whole milk\n3. tea\n",
+    "order numbers": "ORD-7,tea,whole milk,bun\nORD-8,tea,whole milk\nORD-11,tea\n",
+    "padded with null": "tea,whole milk,bun\ntea,whole milk,null\ntea,N/A,N/A\n",
     "from pandas": PADDED.to_csv(),
     "from pandas with tabs": PADDED.to_csv(sep="\t"),
     "from pandas without its index": PADDED.to_csv(index=False),
@@ -62,6 +72,12 @@ def test_text(way):
         ("A1,B1\nA2,B2\n", [["A1", "B1"], ["A2", "B2"]]),
         (pd.DataFrame([[7, 8], [8, None]]).to_csv(), [[7, 8], [8]]),
         (pd.DataFrame([[7, 8], [8, None]]).to_csv(index=False), [[7, 8], [8]]),
+        ("['a, b', \"it's\"]\n['c']\n", [["a, b", "it's"], ["c"]]),
+        ("1,tea,501\n2,jam\n3,bun\n", [["tea", "501"], ["jam"], ["bun"]]),
+        ("".join(f"{number},3,5\n" for number in range(8)), [[3, 5]] * 8),
+        ("Retail data\n1 2\n2\n3\n", [[1, 2], [2], [3]]),
+        ("a\n\nb,c\na\nb\n", [["a"], ["b", "c"], ["a"], ["b"]]),
+        ("7,8\n" * 1100 + "7.0,NA\n", [[7, 8]] * 1100 + [[7]]),
         ("a,b\n" * 40 + 'a,"b,c"\n', [["a", "b"]] * 40 + [["a", "b,c"]]),
     ],
 )
@@ -87,6 +103,8 @@ def test_options_settle_what_the_text_does_not():
         ("order,item,price\n1,tea,2\n", "columns of a table"),
         ("tea,jam,bun\nTrue,True,False\nTrue,False,False\n", 'layout="wide"'),
         ('tea,jam\n\ntea,"jam\n', "line 3: a quote opens"),
+        ("tea,#N/A\ntea,jam\n", "the error #N/A"),
+        ("whole milk\n" * 500 + "whole milk,tea\n", "later ones ','"),
         ("a\tb:3:1\t2\n", "SPMF lines"),
         ("@relation shop\n@attribute tea {y,n}\n@attribute jam {y,n}\n@DATA\ny n\n", "ARFF"),
     ],
@@ -103,6 +121,8 @@ def test_what_is_not_baskets_is_refused(text, complaint):
         ('"tea",jam\n#2 pencil,tea\n', "skipped 1 line starting with #"),
         (KEPT["numbered"], "first column"),
         (KEPT["headings"], "first row"),
+        (KEPT["under a title"], "1 row at the top for a title"),
+        (KEPT["between other columns"], "no items from 'Who', 'Paid'"),
     ],
 )
 def test_the_summary_says_what_was_not_taken_for_items(text, remark):
@@ -116,11 +136,13 @@ def test_a_workbook(tmp_path, way):
             for number, line in enumerate(KEPT[way].splitlines()):
                 sheet.write_row(number + 1, 1, line.split(","))
     assert read_rows(tmp_path / "a.xlsx", layout="baskets", sheet=[1, 2]) == ROWS * 2
+    with pytest.raises(lucrum.InputError, match="named twice"):
+        lucrum.read(tmp_path / "a.xlsx", layout="baskets", sheet=[1, 1])
 
 
 def test_frames(tmp_path):
     PADDED.rename(columns=str).set_axis([7, 9, 8]).to_parquet(tmp_path / "a.parquet")
-    lists = pl.DataFrame({"order_id": ["a", "b", "c"], "bought": BASKETS})
+    lists = pl.DataFrame({"who": ["a", "b", "c"], "bought": BASKETS})
     for source in (PADDED, PADDED.rename_axis("customer"), lists, lists.lazy(), tmp_path / "a.parquet"):
         assert read_rows(source, layout="baskets") == ROWS
     assert read_rows(pd.DataFrame([[7, 8], [8, None]]), layout="baskets") == [{7: 1, 8: 1}, {8: 1}]

@@ -296,3 +296,22 @@ def test_a_table_with_unknown_headers_is_not_taken_for_baskets(tmp_path):
         lucrum.InputError, match="no transaction, item or utility column found among 'Bon', 'Ware', 'Wert'"
     ):
         lucrum.read(save(tmp_path, "Bon\tWare\tWert\n1\t2\t3\n", "a.txt"))
+
+
+@pytest.mark.parametrize(
+    "text", ["order item amount\n1 tea 2.5\n", "order,item,amount\n-----,----,------\n1,tea,2.5\n(1 row affected)\n"]
+)
+def test_tables_as_programs_print_them(text):
+    assert read_rows(io.StringIO(text)) == [{"tea": 2.5}]
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("1,jam,9\norder,item,amount\n2,tea,3\n", "row 1: this looks like data"),
+        ("order,item,sales\n1,jam,9\norder,item,profit\n2,tea,3\n", "line 3: a second header has other columns"),
+    ],
+)
+def test_rows_that_the_header_does_not_describe_are_refused(text, complaint):
+    with pytest.raises(lucrum.InputError, match=complaint):
+        lucrum.read(io.StringIO(text))

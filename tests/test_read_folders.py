@@ -48,6 +48,19 @@ def test_a_file_that_may_be_data_is_named(tmp_path, name):
     assert read_rows(tmp_path / "*.csv") == orders(1)
 
 
+def test_a_table_with_the_name_of_a_document_is_read(tmp_path):
+    for number, name in enumerate(["license.2024.csv", "notice.csv"], 1):
+        save(tmp_path, order(number), name)
+    assert read_rows(tmp_path) == orders(1, 2)
+
+
+def test_a_file_beside_its_compressed_copy_is_refused(tmp_path):
+    save(tmp_path, order(1), "jan.csv")
+    save(tmp_path, gzip.compress(order(1)), "jan.csv.gz")
+    with pytest.raises(lucrum.InputError, match="counted twice"):
+        lucrum.read(tmp_path)
+
+
 def test_a_broken_link_is_named(tmp_path):
     save(tmp_path, order(1), "jan.csv")
     (tmp_path / "feb.csv").symlink_to(tmp_path / "gone")

@@ -143,10 +143,53 @@ def test_a_formula_gives_its_stored_value(tmp_path):
 
 def test_the_extent_of_a_sheet_is_checked_before_it_is_loaded(tmp_path):
     path = workbook(tmp_path, lambda sheet: sheet.write("XFD1048576", "x"), Sales=LINES)
-    with pytest.raises(lucrum.LimitError, match="XFD1048576"):
+    with pytest.raises(lucrum.LimitError, match="row 1,048,576 and column 16,384"):
         lucrum.read(rewritten(path, b'ref="A1:XFD1048576"', b'ref="A1"'))
     rewritten(path, b'<c r="XFD1048576" t="s"><v>5</v></c>', b'<c r="XFD1048576" s="0"/>')  # formatted, and empty
     assert read_rows(path) == ROWS
+
+
+def ods(rows):
+    manifest = '<manifest:manifest xmlns:manifest="urn:oasis:names:tc:opendocument:xmlns:manifest:1.0"/>'
+    content = f'<office:spreadsheet><table:table table:name="Sales">{rows}</table:table></office:spreadsheet>'
+    mime = "application/vnd.oasis.opendocument.spreadsheet"
+    return zipped({"mimetype": mime, "META-INF/manifest.xml": manifest, "content.xml": content})
+
+
+def zipped(members):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return io.BytesIO(stream.getvalue())
+
+
+def test_the_extent_of_ods_and_xlsb_is_checked_too():
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+    lines = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in LINES)
+    gap = '<table:table-cell table:number-columns-repeated="999"/>'
+    empty = f'<table:table-row table:number-rows-repeated="99996">{gap}</table:table-row>'
+    assert read_rows(ods(lines + empty)) == ROWS
+    sheet = b"\x81\x01\x00\x94\x01\x10" + struct.pack("<4I", 0, 99_999, 0, 999)
+    xlsb = zipped({"[Content_Types].xml": "", "xl/worksheets/sheet1.bin": sheet})
+    for far in (ods(f"{lines}{empty}<table:table-row>{gap}{cell('x')}</table:table-row>"), xlsb):
+        with pytest.raises(lucrum.LimitError, match="row 100,000 and column 1,000"):
+            lucrum.read(far)
+
+
+def test_a_sheet_of_products_is_no_rival_but_more_sales_are(tmp_path):
+    assert read_rows(workbook(tmp_path, Sales=LINES, Stock=[["item", "description", "price"], ["tea", "T", 1]])) == ROWS
+    for more in ([["order", "item", "Betrag"], [2, "jam", 1]], [[2, "jam", 1], [3, "tea", 2]]):
+        with pytest.raises(lucrum.InputError, match="any of 'Sales', 'More'"):
+            lucrum.read(workbook(tmp_path, Sales=LINES, More=more))
+
+
+@pytest.mark.parametrize(
+    ("rows", "complaint"),
+    [([*LINES, [2, "jam", True]], "row 4: 'True'"), ([[2, "jam", 1], *LINES], "row 1: this looks like data")],
+)
+def test_what_would_change_the_total_is_refused(tmp_path, rows, complaint):
+    with pytest.raises(lucrum.InputError, match=complaint):
+        lucrum.read(workbook(tmp_path, Sales=rows))
 
 
 def test_a_note_far_to_the_right_adds_one_column(tmp_path):

@@ -145,6 +145,8 @@ def _read_baskets(sources: Sequence[Any], name: str, options: ReadOptions) -> Da
     options.refuse_unused("baskets")
     sheets = [replace(options, sheet=sheet) for sheet in options.sheets] or [options]
     baskets, origins = zip(*(read_baskets(source, own) for source in sources for own in sheets), strict=True)
+    if len({origin.name for origin in origins}) < len(origins):
+        raise InputError(f"{origins[0].name}: a sheet is named twice, and would be counted twice; name it once")
     if not any(baskets):
         raise InputError(f"there are no transactions in {name}")
     dataset = _read_tables(baskets, name, ReadOptions(), None)

@@ -4,8 +4,9 @@ Plain text goes to the kernel of the SPMF reader. The rest is cut into lists of 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from lucrum.core.dataset import Note, Origin
@@ -13,27 +14,35 @@ from lucrum.errors import InputError, Option
 from lucrum.io.files.blocks import utf8_blocks
 from lucrum.io.files.quoting import split_line
 from lucrum.io.files.sources import File, kind_of, name_of, paths_of
-from lucrum.io.headers import count_known
-from lucrum.io.layouts import TEXT_KINDS, first_lines
+from lucrum.io.headers import count_known, listed
+from lucrum.io.layouts import TEXT_KINDS
 from lucrum.io.options import ReadOptions
 from lucrum.io.spmf.parser import SEPARATORS, pick_separator
-from lucrum.io.spmf.reader import COMMENTS
+from lucrum.io.spmf.reader import COMMENTS, PADDING_WORDS
 
 Cells = list[list[str]]
 
+_TITLE = Note("took ", "row", " at the top for a title")
 _HEADER = Note("took the first row for a header")
 _NUMBERED = Note("took the first column for the numbers of the baskets")
 
-_BASKET = "(?:t|tid|txn|trans(?:action)?|order|basket|invoice|receipt)"
+_SAMPLE_BYTES = 2**12
+_MOST_TITLES = 5
+_FEWEST_COUNTED, _SURELY_COUNTED = 3, 8  # rows that count up: beside names, and beside numbers
+_BASKET = "(?:t|tid|txn?|trx|trans(?:action)?|ord(?:er)?|basket|inv(?:oice)?|receipt|bill|cart)"
 _ID_HEADING = re.compile(rf"(?i)|{_BASKET}?[ _.]?(?:id|no|nr|number)?|index|unnamed: 0|date")
+_LIST_HEADING = re.compile(r"(?i)(?:item|product|article)(?:s|\(s\)|[ _]?list)")
 _ITEM_HEADING = re.compile(
-    r"(?i)(?:item|product|article)(?:s|\(s\)|[ _]?list)?|(?:(?:item|product|col(?:umn)?|v|x|unnamed:)[ _.]?)?\d+"
+    rf"{_LIST_HEADING.pattern}|item|product|article|(?:(?:item|product|col(?:umn)?|v|x|unnamed:)[ _.]?)?\d+"
 )
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+(?:[ T][\d:]+)?")
 _ID = re.compile(rf"(?i)(?:{_BASKET}[-_ ]?)?\d+|{_DATE.pattern}")
+_LABELLED = re.compile(rf"(?i)^({_ID.pattern.removeprefix('(?i)')})(?::|[.)] )")  # as in "T1: tea" and "1. tea"
 _FLOAT = re.compile(r"^(\d+)\.0$")  # pandas makes floats of the integers in a padded column
 _MARKUP = re.compile(r"sep=.|```\w*")  # for Excel, and around what was pasted from Markdown
-_PADDING = frozenset(["", "NA", "NaN", "nan", "None", "NULL"])
+_LIST = re.compile(r"\[[^][]*\]|\{[^{}]*\}")
+_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
+_PADDING = frozenset(["", *PADDING_WORDS])
 _FLAGS = frozenset(["0", "1", "true", "false"])
 
 
@@ -43,38 +52,51 @@ def is_plain(file: File, options: ReadOptions) -> bool:
         return False
     if options.separator not in (None, *SEPARATORS):
         return False
-    lines = first_lines(file, options.encoding)
-    if not "".join(lines).strip("0123456789 \t"):  # FIMI's format, in which any number is an item
+    heads = (_lines(block[: block.find(b"\n", _SAMPLE_BYTES) + 1 or None])[0] for block in _blocks(file, options))
+    lines = next((head for head in heads if any(line for _, line in head)), [])
+    texts = [line for _, line in lines]
+    if not "".join(texts).strip("0123456789 \t"):  # FIMI's format, in which any number is an item
         return True
-    separator = options.separator or pick_separator(lines, with_utilities=False)
-    plain = [[cell.strip() for cell in line.split(separator) if cell.strip()] for line in lines]
-    rows = _cut(list(enumerate(lines)), separator, name_of(file), strict=False)
+    separator = options.separator or pick_separator(texts, with_utilities=False)
+    plain = [[cell.strip() for cell in line.split(separator) if cell.strip()] for line in texts]
+    rows = _cut(lines, separator, name_of(file), strict=False)
     return _tidied(rows, options.header, options, Origin(name_of(file)))[0] == list(filter(None, plain))
 
 
 def read_baskets(source: Any, options: ReadOptions) -> tuple[Cells, Origin]:
     """The items of each basket in a file or table, and what was done to get them."""
     if isinstance(source, File) and kind_of(source) in TEXT_KINDS:
-        text = b"".join(utf8_blocks(source, options.encoding)).decode().removesuffix("\x1a\n")
-        lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-        kept = [(number, line) for number, line in lines if line.lstrip()[0] not in "#%@"]
-        separator = options.separator or pick_separator([line for _, line in kept], with_utilities=False)
-        origin = Origin(name_of(source), paths_of(source)).noting(COMMENTS, len(lines) - len(kept))
-        return _tidied(_cut(kept, separator, origin.name), options.header, options, origin)
+        lines, comments = _lines(b"".join(_blocks(source, options)))
+        separator = options.separator or pick_separator([line for _, line in lines], with_utilities=False)
+        origin = Origin(name_of(source), paths_of(source)).noting(COMMENTS, comments)
+        return _tidied(_cut(lines, separator, origin.name), options.header, options, origin)
     from lucrum.io.tables import open_table
 
     is_sheet = isinstance(source, File) and kind_of(source) == "excel"
     table = open_table(source, replace(options, header=False) if is_sheet else options)
     names = [name for name in table.columns if name not in table.index]
-    rows = [list(_texts(row)) for chunk in table.chunks(names) for row in chunk.cells.select(names).iter_rows()]
+    frames = [chunk.cells.select(names) for chunk in table.chunks(names)]
+    lists = [name for name in names if any(cells[name].dtype.is_nested() for cells in frames)]
+    rows = [list(_texts(row)) for cells in frames for row in cells.select(lists or names).iter_rows()]
     origin = Origin(table.source, table.files)
     if is_sheet:
         return _tidied(rows, options.header, options, origin)
-    baskets, noted = _tidied([names, *rows], True, options, origin)
+    baskets, noted = _tidied([["items"] if lists else names, *rows], True, options, origin)
     return baskets, replace(noted, notes={note: 1 for note in noted.notes if note != _HEADER})
 
 
-def _texts(cells: Any) -> Iterator[str]:
+def _blocks(file: File, options: ReadOptions) -> Iterator[bytes]:
+    return utf8_blocks(file, options.encoding, 16 * _SAMPLE_BYTES)
+
+
+def _lines(text: bytes) -> tuple[list[tuple[int, str]], int]:
+    """The lines that are no comments, with their numbers, and how many are."""
+    lines = text.decode().removesuffix("\x1a\n").split("\n")
+    kept = [(number, line) for number, line in enumerate(lines, 1) if not line.lstrip().startswith(("#", "%", "@"))]
+    return [(number, line if line.strip() else "") for number, line in kept], len(lines) - len(kept)
+
+
+def _texts(cells: Iterable[Any]) -> Iterator[str]:
     for cell in cells:
         if isinstance(cell, list):
             yield from _texts(cell)
@@ -84,9 +106,12 @@ def _texts(cells: Any) -> Iterator[str]:
 
 def _cut(lines: list[tuple[int, str]], separator: str, source: str, strict: bool = True) -> Cells:
     rows, lines = [], [(number, line) for number, line in lines if not _MARKUP.fullmatch(line)]
-    has_colons = all(_ID.fullmatch(line.partition(":")[0]) and ":" in line for _, line in lines)  # as in "T1: tea, jam"
+    are_labelled = all(_LABELLED.match(line) for _, line in lines if line)
     for number, line in lines:
-        cells = split_line(line.replace(":", separator, has_colons), separator)
+        if _LIST.fullmatch(line.strip()):
+            rows.append([line.strip()])
+            continue
+        cells = split_line(_LABELLED.sub(rf"\g<1>{separator}", line) if are_labelled else line, separator)
         if cells is None and strict:
             raise InputError(f"{source}, line {number}: a quote opens here and is not closed; close it, or double it")
         rows.append([cell.strip() for cell in cells or () if cell or separator != " "])
@@ -95,27 +120,73 @@ def _cut(lines: list[tuple[int, str]], separator: str, source: str, strict: bool
 
 def _tidied(rows: Cells, header: bool | None, options: ReadOptions, origin: Origin) -> tuple[Cells, Origin]:
     """The items alone: without a header, the baskets' own numbers and padding, and with lists taken apart."""
-    id_columns, rows = 0, list(filter(any, rows))
+    titles = _count_titles(rows, origin.name) if header is None else 0
+    rows, origin = list(filter(any, rows))[titles:], origin.noting(_TITLE, titles)
+    names: list[str] = []
     if rows and (header or (header is None and _has_header(rows, origin.name))):
         names, *rows = rows
         origin = origin.noting(_HEADER)
-        id_columns = next((at for at, name in enumerate(names) if not _ID_HEADING.fullmatch(name)), 0)
-    if id_columns := id_columns or int(_is_numbered(rows)):
+    others = _other_columns(names) or [0] * _is_numbered(rows)
+    if others[:1] == [0] and (not names or _ID_HEADING.fullmatch(names[0]) or others == [0] * _is_numbered(rows)):
         _refuse_lines(rows, origin.name)
         origin = origin.noting(_NUMBERED)
+    if named := [names[at] for at in others if names and (at or _NUMBERED not in origin.notes)]:
+        origin = origin.noting(Note(f"took no items from {listed(named)}"))
     if len(set(map(len, rows))) == 1:  # otherwise the rows are not padded, and NA is an item
-        rows = list(map(_unpadded, rows))
-    baskets = [[_FLOAT.sub(r"\1", cell) for cell in row[id_columns:] if cell] for row in rows]
+        rows = [_unpadded([cell * (at not in others) for at, cell in enumerate(row)]) for row in rows]
+    baskets = [[_FLOAT.sub(r"\1", cell) for at, cell in enumerate(row) if cell and at not in others] for row in rows]
+    if errors := sorted(filter(_ERROR.fullmatch, {cell for basket in baskets for cell in basket})):
+        raise InputError(f"{origin.name}: a cell holds the error {errors[0]} in place of an item; correct or clear it")
     if options.item_separator or all(len(basket) <= 1 for basket in baskets):
         cells = [cell for basket in baskets for cell in basket]
         mark = options.item_separator or options.separator or pick_separator(cells, with_utilities=False)
-        if options.item_separator or mark != " ":
+        if options.item_separator or mark != " " or all(map(_LIST.fullmatch, cells)):
+            mark = "," if mark == " " and not options.item_separator else mark
             baskets = [[item for cell in basket for item in _listed(cell, mark) if item] for basket in baskets]
     if any(len(basket) > 2 for basket in baskets[1:]) and all(
         _FLAGS.issuperset(map(str.lower, row)) for row in baskets[1:]
     ):
         raise InputError(f"{origin.name}: the cells say yes or no for each column; use ", Option("layout", "wide"))
     return list(filter(None, baskets)), origin
+
+
+def _count_titles(rows: Cells, source: str) -> int:
+    """How many rows stand above the baskets: single cells above a header, or rows above the only empty one."""
+    filled = list(filter(any, rows))
+    places = [at for at, row in enumerate(rows) if any(row)]
+    gaps = [count for count, (at, next_at) in enumerate(pairwise(places), 1) if next_at > at + 1]
+    if len(gaps) == 1 and gaps[0] <= _MOST_TITLES and gaps[0] * 2 < len(filled):
+        above, below = (
+            {cell for row in part for cell in row if cell} for part in (filled[: gaps[0]], filled[gaps[0] :])
+        )
+        if above.isdisjoint(below) and all(sum(map(bool, row)) < _FEWEST_COUNTED for row in filled[: gaps[0]]):
+            return gaps[0]
+    for count, row in enumerate(filled[:_MOST_TITLES]):
+        if sum(map(bool, row)) > 1:
+            return count if count and _has_header(filled[count:], source) else 0
+    return 0
+
+
+def _numbered_headings(names: list[str]) -> list[int]:
+    """The columns that count up from 0 or 1 after one word, as "Artikel 1" and "Artikel 2" do."""
+    stems = [name.rstrip("0123456789") for name in names]
+    for stem in dict.fromkeys(stems):
+        places = [at for at, own in enumerate(stems) if own == stem != names[at]]
+        numbers = [int(names[at][len(stem) :][:9]) for at in places]
+        if len(stem) > 2 and len(places) > 1 and numbers[0] < 2 and _counts_up(numbers):
+            return places
+    return []
+
+
+def _counts_up(numbers: list[int]) -> bool:
+    return numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+
+
+def _other_columns(names: list[str]) -> list[int]:
+    """The columns without items: all but those that the header sets apart as items, or else the leading ids."""
+    if items := _numbered_headings(names) or [at for at, name in enumerate(names) if _LIST_HEADING.fullmatch(name)]:
+        return [at for at, name in enumerate(names) if at not in items and (name or at < items[0])]
+    return list(range(next((at for at, name in enumerate(names) if not _ID_HEADING.fullmatch(name)), 0)))
 
 
 def _has_header(rows: Cells, source: str) -> bool:
@@ -130,6 +201,10 @@ def _has_header(rows: Cells, source: str) -> bool:
         return is_counting and (numbers != first or is_padded or not any(map(str.isdigit, below)))
     if all(_ID_HEADING.fullmatch(cell) or _ITEM_HEADING.fullmatch(cell) for cell in first):
         return not any(cell in first or (_ITEM_HEADING.fullmatch(cell) and not cell.isdigit()) for cell in below)
+    if max(map(len, rows)) == len(first) and below.isdisjoint(first):
+        stems = tuple(first[at].rstrip("0123456789") for at in _numbered_headings(first))
+        if any(map(_LIST_HEADING.fullmatch, first)) or (stems and not any(cell.startswith(stems) for cell in below)):
+            return True
     if count_known(first) >= 2 and below.isdisjoint(first):
         raise InputError(
             f"{source}: the first row names the columns of a table; leave out ",
@@ -137,16 +212,20 @@ def _has_header(rows: Cells, source: str) -> bool:
             ", or add ",
             Option("header", False),
         )
-    return False
+    # Words above baskets that are numbered, or that hold only numbers.
+    is_words = len(rows) > _FEWEST_COUNTED and below.isdisjoint(first) and not any(map(_ID.fullmatch, first[:1]))
+    return is_words and (_is_numbered(rows[1:]) or all(cell.isdigit() for row in rows[1:] for cell in row if cell))
 
 
 def _is_numbered(rows: Cells) -> bool:
-    """Whether each row starts with a number or a date, and no other cell has one of that form."""
+    """Whether each row starts with a number or a date, and no other cell has one of that form, or they count up."""
     if len(rows) < 2 or not all(_ID.fullmatch(row[0]) for row in rows):
         return False
     firsts, others = {row[0] for row in rows}, {_FLOAT.sub(r"\1", cell) for row in rows for cell in row[1:]} - {""}
     forms = [{re.sub(r"\d+", "0", cell) for cell in cells} for cells in (firsts, others)]
-    return bool(others) and forms[0].isdisjoint(forms[1])
+    fewest = _SURELY_COUNTED if 2 * sum(map(str.isdigit, others)) >= len(others) else _FEWEST_COUNTED
+    is_counted = len(rows) >= fewest and forms[0] == {"0"} and _counts_up([int(row[0][-18:]) for row in rows])
+    return bool(others) and (forms[0].isdisjoint(forms[1]) or (is_counted and all(any(row[1:]) for row in rows)))
 
 
 def _refuse_lines(rows: Cells, source: str) -> None:
@@ -168,6 +247,7 @@ def _unpadded(cells: list[str]) -> list[str]:
 
 def _listed(cell: str, mark: str) -> list[str]:
     """The items in a cell, which may be written as a list in Python or R."""
-    if cell[0] + cell[-1] in ("[]", "{}"):
-        return [item.strip().strip("'\"") for item in cell[1:-1].split(mark)]
+    if _LIST.fullmatch(cell):
+        items = re.findall(rf"""\s*(?:'([^']*)'|"([^"]*)"|(.+?))\s*(?:{re.escape(mark)}|$)""", cell[1:-1])
+        return list(map("".join, items))
     return [item.strip() for item in cell.split(mark)]

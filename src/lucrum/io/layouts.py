@@ -60,10 +60,15 @@ def first_lines(file: File, encoding: str | None) -> list[str]:
     return []
 
 
+def is_spaced_header(line: str) -> bool:
+    """Whether a line is well-known column names between spaces. One name may be two such words."""
+    return not _SEPARATORS.search(line) and count_known(line.split(" ")) > 2
+
+
 def _has_header(lines: list[str]) -> bool:
     """Whether a line has well-known column names, or words stand above a column of numbers."""
     rows = [_SEPARATORS.split(line) for line in lines]
-    if any(count_known(row) >= 2 for row in rows):
+    if any(count_known(row) >= 2 for row in rows) or any(map(is_spaced_header, lines[:1])):
         return True
     if len(rows) < 2 or len(rows[0]) < 2 or any(len(row) != len(rows[0]) for row in rows):
         return False

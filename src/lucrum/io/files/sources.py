@@ -36,7 +36,7 @@ _ENDINGS = {
 # Hidden files, markers such as Spark's _SUCCESS, and the lock file of an open workbook.
 _HIDDEN = (".", "_", "~$")
 _DOCUMENT = re.compile(
-    r"(?:readme|licen[cs]e|copying|notice|changelog)(?:\..*)?|makefile|manifest|thumbs\.db|(?:md5|sha\d+)sums"
+    r"readme(?:\..*)?|(?:licen[cs]e|copying|notice|changelog)(?:\.txt)?|makefile|manifest|thumbs\.db|(?:md5|sha\d+)sums"
     r"|.*\.(?:md|rst|pdf|docx?|pptx?|html?|png|jpe?g|gif|svg|py|ipynb|r|sql|sh|log|ini|cfg|toml|ya?ml|crc|md5|sha\d+)",
     re.IGNORECASE,
 )
@@ -199,6 +199,11 @@ def _each_once(files: list[Path], complaint: str) -> list[File]:
     """A file that links lead to again is still one file."""
     if not files:
         raise InputError(complaint)
+    names = set(map(str, files))
+    for name in sorted(names):
+        if (unpacked := _COMPRESSED_ENDING.sub("", name)) != name and unpacked in names:
+            remedy = "move one away, or choose the files with a pattern"
+            raise InputError(f"{name} may be a copy of {unpacked}, which would be counted twice; {remedy}")
     by_target: dict[str, File] = {}
     for file in sorted(files):
         by_target.setdefault(os.path.realpath(file), file)

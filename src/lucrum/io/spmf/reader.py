@@ -21,7 +21,10 @@ from lucrum.io.spmf.parser import SEPARATORS, Chunk, LineError, LineParser, Styl
 from lucrum.io.spmf.scan import Lexicon
 
 COMMENTS = Note("skipped ", "line", " starting with #, % or @ as comments")
+PADDING_WORDS = ("NA", "N/A", "<NA>", "NaN", "nan", "None", "NULL", "null")
+"""What fills the rest of a short basket's row."""
 
+_NOT_PLAIN = rf'(?m)^(?:["\[#]|(?:\d+\.0|{"|".join(PADDING_WORDS)})$)'
 _SAMPLE_BYTES = 2**12
 _MAX_THREADS = 8  # one thread reads and collects, and can keep no more than these busy
 
@@ -120,8 +123,12 @@ class _Reader:
         if numbers.min(initial=0) >= 0 and not metadata.ids:
             return numbers
         text = bytes(lexicon.spelling[: lexicon.starts[len(numbers)]]).decode()
-        if not self._style.with_utilities and (re.search('(?m)^"', text) or not is_normalized("NFC", text)):
-            raise NotPlainError(f"{name}: items stand in quotes, or have their accents apart")
+        if not self._style.with_utilities and (re.search(_NOT_PLAIN, text) or not is_normalized("NFC", text)):
+            raise NotPlainError(f"{name}: items stand in quotes, are padded, or have their accents apart")
+        is_guessed = separator == " " and not (self._style.with_utilities or self._style.separator)
+        if is_guessed and (mark := re.search("[,;|]", text)):
+            problem = f"{name}: the first lines have only spaces between items, and later ones {mark[0]!r}; add "
+            raise InputError(problem, Option("separator", mark[0]), " or ", Option("separator", " "))
         # The kernel knows only ASCII's blanks. Another, such as a no-break space, may or may not be meant to end an id.
         if blank := re.search(r"[^\S\n]" if separator == " " else r"(?m)^[^\S\n]|[^\S\n]$", text):
             item = text.split("\n")[text.count("\n", 0, blank.start())][:40]

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -17,24 +16,26 @@ from lucrum.io.files.blocks import ZERO_BYTE, utf8_blocks
 from lucrum.io.files.quoting import split_line
 from lucrum.io.files.sources import File, name_of
 from lucrum.io.headers import count_known, distinct_names
+from lucrum.io.layouts import is_spaced_header
 from lucrum.io.options import ReadOptions
 from lucrum.io.tables.table import (
     BLOCK_BYTES,
     EXPORTED,
     FEW_ROWS,
     HEAD_ROWS,
+    NUMBER,
     POLARS_ERRORS,
     Chunk,
     Share,
     Table,
     column_names,
     find_header,
+    refuse_lines_above,
     refuse_other_header,
 )
 
 _SEPARATORS = ",;\t|^~\x01\x1f"
 _HEAD_BYTES = 1 << 15
-_NUMBER = re.compile(r"\s*[-+]?\d[\d.,]*\s*")
 
 
 def open_delimited(file: File, options: ReadOptions, share: Share) -> Table:
@@ -45,7 +46,8 @@ def open_delimited(file: File, options: ReadOptions, share: Share) -> Table:
         raise InputError(f"{source}: the file is empty")
     if "\0" in head.partition("\n")[0]:
         raise InputError(f"{source}: ", ZERO_BYTE)
-    separators = options.separator or [mark for mark in _SEPARATORS if mark in head] or ","
+    marks = " " if is_spaced_header(head.partition("\n")[0]) else _SEPARATORS
+    separators = options.separator or [mark for mark in marks if mark in head] or ","
     heads = {separator: _first_records(head, separator) for separator in separators}
     if options.header is False:
         separator = max(heads, key=lambda mark: _evenness([len(cells) for cells, _ in heads[mark]], mark))
@@ -54,8 +56,10 @@ def open_delimited(file: File, options: ReadOptions, share: Share) -> Table:
         found = {mark: find_header([cells for cells, _ in records], options.names) for mark, records in heads.items()}
         # Decimal commas split the rows of a file with semicolons, but not its header.
         separator = max(found, key=lambda mark: found[mark].likelihood)
-        cells, lines_above = heads[separator][found[separator].row]
-        names = distinct_names(cells)
+        rows, row = [cells for cells, _ in heads[separator]], found[separator].row
+        refuse_lines_above(rows, row, source)
+        is_ruled = row + 1 < len(rows) and set("".join(rows[row + 1])) - set(" :") == {"-"}  # as SQL clients print it
+        names, lines_above = distinct_names(rows[row]), heads[separator][row + is_ruled][1]
 
     def chunks(_: Sequence[str]) -> Iterator[Chunk]:
         return _Parser(source, names, separator).chunks(
@@ -173,7 +177,7 @@ class _Parser:
         """Whether the two ends of a record are rows that quotes have joined: whole, with a number in one column."""
         rows = [line.split(self.separator) for line in (first, last)]
         is_full = all(len(row) == len(self.columns) for row in rows)
-        return is_full and any(all(map(_NUMBER.fullmatch, cells)) for cells in zip(*rows, strict=True))
+        return is_full and any(all(map(NUMBER.fullmatch, cells)) for cells in zip(*rows, strict=True))
 
     def _cut_alone(self, line: str, lines_down: int) -> list[str]:
         """The cells of a line with stray quotes, if taking them for text leaves a cell for each column."""

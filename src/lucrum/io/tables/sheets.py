@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from lucrum.errors import InputError, Option
+from lucrum.io import headers
 from lucrum.io.files.sources import File, name_of
 from lucrum.io.headers import distinct_names, folded, listed
 from lucrum.io.options import ReadOptions
@@ -16,11 +17,12 @@ from lucrum.io.tables.table import (
     HEAD_ROWS,
     SURE_NAMES,
     Chunk,
-    Header,
     Table,
+    are_alike,
     column_names,
     find_header,
     reading,
+    refuse_lines_above,
     refuse_other_header,
 )
 from lucrum.io.tables.workbooks import Grid, OldWorkbook, ZippedWorkbook
@@ -37,9 +39,13 @@ def open_sheet(file: File, options: ReadOptions) -> Table:
         book = ZippedWorkbook(data, source) if data.startswith(b"PK") else OldWorkbook(data)
         wanted = [_find(book.names, sheet, source) for sheet in options.sheets] or book.shown
         grids = {name: book.grid(name, f"{source}, sheet {name!r}") for name in wanted}
-    found = {name: find_header(list(map(_texts, grid.rows[:HEAD_ROWS])), options.names) for name, grid in grids.items()}
-    sheet = _likeliest(found, source)
-    return _table(grids[sheet], f"{source}, sheet {sheet!r}", 0 if options.header is False else found[sheet].row + 1)
+    heads = {name: list(map(_texts, grid.rows[:HEAD_ROWS])) for name, grid in grids.items()}
+    sheet = _likeliest(heads, options, source)
+    source = f"{source}, sheet {sheet!r}"
+    if options.header is False:
+        return _table(grids[sheet], source, 0)
+    refuse_lines_above(heads[sheet], row := find_header(heads[sheet], options.names).row, source)
+    return _table(grids[sheet], source, row + 1)
 
 
 def _find(names: list[str], wanted: str | int, source: str) -> str:
@@ -50,12 +56,22 @@ def _find(names: list[str], wanted: str | int, source: str) -> str:
     return (by_name or by_number)[0]
 
 
-def _likeliest(found: dict[str, Header], source: str) -> str:
-    """The only sheet with a header of known names, where the others have too few to be sales."""
-    filled = {name: header.known for name, header in found.items() if header.width}
-    if not filled:
-        raise InputError(f"{source}: the sheet is empty")
-    fitting = [name for name, known in filled.items() if known >= min(max(filled.values()), SURE_NAMES)]
+def _likeliest(heads: dict[str, list[list[str]]], options: ReadOptions, source: str) -> str:
+    """The only sheet that may hold sales, by its header or by rows like those of one that does."""
+    found = {name: header for name, rows in heads.items() if (header := find_header(rows, options.names)).width}
+    if not found:
+        raise InputError(f"{source}: sheet {listed(list(heads))} is empty")
+
+    def has(name: str, *roles: headers.Names) -> bool:
+        return any(headers.candidates(heads[name][found[name].row], names) for names in roles)
+
+    enough = min(max(header.known for header in found.values()), SURE_NAMES)
+    fitting = [name for name in found if found[name].known >= enough]
+    if sales := [name for name in found if has(name, headers.TRANSACTION) and has(name, headers.ITEM)]:
+        sales += [name for name in fitting if has(name, headers.QUANTITY, headers.UTILITY)]  # else it lists products
+        last_rows = [heads[name][-1] for name in sales]
+        sales += [name for name in found if any(are_alike(heads[name][0], row) for row in last_rows)]
+        fitting = [name for name in found if name in sales]
     if len(fitting) > 1:
         problem = f"{source}: the data may be on any of {listed(fitting)}; name one, as in "
         raise InputError(problem, Option("sheet", fitting[0]), ", or several, as in ", Option("sheet", fitting))
@@ -98,4 +114,6 @@ def _column(cells: list[Any]) -> pl.Series:
     kinds = set(map(type, cells)) - {type(None)}
     if kinds == {date, datetime}:  # a time of midnight comes as a date
         return pl.Series([datetime.combine(cell, time()) if type(cell) is date else cell for cell in cells])
+    if bool in kinds and len(kinds) > 1:  # TRUE among amounts is not 1
+        return id_column([str(cell) if type(cell) is bool else cell for cell in cells])
     return pl.Series(cells, dtype=_TYPES[kinds.pop()]) if len(kinds) == 1 and kinds <= set(_TYPES) else id_column(cells)

@@ -1,5 +1,6 @@
 """A table that is read a chunk at a time, and knows where each row stood."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from lucrum.io.headers import count_known, folded
 
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
+NUMBER = re.compile(r"\s*[-+]?\d[\d.,]*\s*")
 BLOCK_BYTES = 4 << 20
 CHUNK_CELLS = 3 << 19
 FEW_ROWS = 100  # Python gets through so many sooner than Polars can be asked to
@@ -119,6 +121,19 @@ def find_header(rows: Sequence[Sequence[str]], given: Sequence[str]) -> Header:
     return Header(0, filled[row] if rows else 0, row)
 
 
+def are_alike(one: Sequence[str], other: Sequence[str]) -> bool:
+    """Whether two rows look like lines of one table: numbers, text and empty cells stand in the same columns."""
+    kinds = [[bool(NUMBER.fullmatch(cell)) if cell.strip() else None for cell in row] for row in (one, other)]
+    return kinds[0] == kinds[1] and any(kinds[0]) and len(kinds[0]) - kinds[0].count(None) >= SURE_NAMES
+
+
+def refuse_lines_above(rows: Sequence[Sequence[str]], header: int, source: str) -> None:
+    """What stands above the header is ignored, so it must not be data, as it is where a file was sorted whole."""
+    for number, row in enumerate(rows[:header], 1):
+        if any(are_alike(row, below) for below in rows[header + 1 :]):
+            raise InputError(f"{source}, row {number}: this looks like data, but the header is below it; move that up")
+
+
 def column_names(width: int) -> list[str]:
     """What the columns of a table without a header are called."""
     return [f"column_{number}" for number in range(1, width + 1)]
@@ -133,10 +148,11 @@ def refuse_other_header(chunk: Chunk, columns: Sequence[str]) -> Chunk:
         if cells.dtype != pl.String or not names or (len(cells) <= FEW_ROWS and spellings.isdisjoint(cells.to_list())):
             continue
         for row in cells.is_in(spellings).arg_true():
-            found = {folded(name): folded(str(cell)) for name, cell in chunk.cells.row(row, named=True).items()}
-            again = {name: cell for name, cell in found.items() if cell in known}
-            if 2 * len(set(again.values())) > len(found) > 1 and any(name != cell for name, cell in again.items()):
-                raise chunk.error(row, "a second header has the columns in another order; save the rows below it apart")
+            named = chunk.cells.row(row, named=True)
+            found = {folded(name): folded(str(cell).lstrip("\ufeff")) for name, cell in named.items()}
+            differs = any(name != cell for name, cell in found.items() if name and cell not in ("", "none"))
+            if 2 * len(known.intersection(found.values())) > len(found) > 1 and differs:
+                raise chunk.error(row, "a second header has other columns, or another order; save the rows below apart")
     return chunk
 
 

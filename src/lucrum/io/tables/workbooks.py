@@ -6,7 +6,9 @@ so the extent is checked first. A damaged xls can make it do the same, so xlrd r
 
 import io
 import re
+import struct
 import zipfile
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
@@ -21,6 +23,9 @@ _FAR_CELL = re.compile(rb' r="[A-Z](?:[A-Z]+\d+|\d{7,})"[^>/]*>')  # without one
 _FORMULA = re.compile(
     rb' r="([A-Z]+)(\d+)"([^>/]*)>\s*<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</(?:\w+:)?f>)\s*(?:<(?:\w+:)?v\b[^>/]*>([^<]*))?'
 )
+_DIMENSION, _RANGE = re.compile(rb"(?s)\x94\x01\x10(.{16})"), struct.Struct("<4I")  # the record BrtWsDim
+_ODS_TAG = re.compile(rb"<table:(?:covered-)?table-(row|cell)((?:\s[^>]*)?)/?>")
+_REPEATED = re.compile(rb'-repeated="(\d+)"')
 
 Place = tuple[int, int]
 """A row and a column, from 0."""
@@ -49,6 +54,8 @@ class ZippedWorkbook:
         self._is_ods = "content.xml" in members
         if self._is_ods and re.search(rb'rows-spanned="(?!1")', self._archive.read("content.xml")):
             raise InputError(f"{source}: merged cells are not read from ods; save it as xlsx")
+        for rows, columns in self._other_extents():
+            _check_extent(rows, columns, source)
         self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = self._book.sheets_metadata
         self.names = [sheet.name for sheet in sheets]
@@ -67,6 +74,22 @@ class ZippedWorkbook:
                 row[:] = [cell.value if type(cell) is CellError else cell for cell in row]
         return Grid(rows, [] if self._is_ods else sheet.merged_cell_ranges, uncalculated)
 
+    def _other_extents(self) -> Iterator[tuple[int, int]]:
+        """The rows and columns of each sheet of an xlsb file, as it states them, or of an ods file."""
+        for member in self._archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.bin", member):
+                with self._archive.open(member) as stream:
+                    for _, last_row, _, last_column in map(_RANGE.unpack, _DIMENSION.findall(stream.read(2**10))[:1]):
+                        yield last_row + 1, last_column + 1
+        for sheet in self._archive.read("content.xml").split(b"<table:table ")[1:] if self._is_ods else ():
+            row = column = rows = columns = 0
+            for kind, attributes in _ODS_TAG.findall(sheet):
+                times = int(match[1]) if (match := _REPEATED.search(attributes)) else 1
+                row, column = (row + times, 0) if kind == b"row" else (row, column + times)
+                if b"value-type=" in attributes:
+                    rows, columns = row, max(columns, column)
+            yield rows, columns
+
     def _inspect(self, name: str, source: str) -> list[Place]:
         """Check a sheet's extent, and find its formulas with no stored value. Its stated dimension may be wrong."""
         book, links = (self._archive.read(f"xl/{file}") for file in ("workbook.xml", "_rels/workbook.xml.rels"))
@@ -79,9 +102,7 @@ class ZippedWorkbook:
             for cell in _FILLED_CELL.finditer(xml):
                 columns.add(cell[1])
                 last_row = max(last_row, int(cell[2]))
-            if (_column(last := max(columns, key=_column)) + 1) * last_row > MAX_SHEET_CELLS or last_row > _LAST_ROW:
-                extent = f"its cells reach {last.decode()}{last_row}, and at most {MAX_SHEET_CELLS:,} are read"
-                raise LimitError(f"{source}: {extent}; clear any stray ones far from the table, or save it as CSV")
+            _check_extent(last_row, max(map(_column, columns)) + 1, source)
         formulas = _FORMULA.findall(xml) if b"f>" in xml else []
         # XlsxWriter stores 0 for every formula, and asks Excel to work them out on opening.
         are_stand_ins = b'fullCalcOnLoad="1"' in book and all(value in (b"0", b"") for *_, value in formulas)
@@ -129,6 +150,12 @@ class OldWorkbook:
             rows.append([readers[kind](value) if kind in readers else value for kind, value in cells])
             rows[-1] += [None] * (sheet.ncols - len(rows[-1]))
         return Grid(rows, [((top, left), (end - 1, right - 1)) for top, end, left, right in sheet.merged_cells], [])
+
+
+def _check_extent(rows: int, columns: int, source: str) -> None:
+    if rows * columns > MAX_SHEET_CELLS or rows > _LAST_ROW:
+        extent = f"its cells reach row {rows:,} and column {columns:,}, and at most {MAX_SHEET_CELLS:,} are read"
+        raise LimitError(f"{source}: {extent}; clear any stray ones far from the table, or save it as CSV")
 
 
 def _column(letters: bytes) -> int:
