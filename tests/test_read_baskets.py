@@ -34,7 +34,7 @@ KEPT = {
     "under a title": "Groceries, March 2024\n\ntea,whole milk,bun\ntea,whole milk\ntea\n",
     "under a title and a header": "Export\nItem 1,Item 2,Item 3\ntea,whole milk,bun\ntea,whole milk,\ntea,,\n",
     "numbered under any words": "Bon,Waren\n1,tea,whole milk,bun\n2,tea,whole milk\n3,tea\n",
-    "between other columns": "Who,Ware 1,Ware 2,Ware 3,Paid\nA,tea,whole milk,bun,3.5\nB,tea,whole milk,NA,2\nA,tea,,,1\n",
+    "among others": "Who,Ware 1,Ware 2,Ware 3,Paid\nA,tea,whole milk,bun,3.5\nB,tea,whole milk,NA,2\nA,tea,,,1\n",
     "lists beside names": 'Customer,Products\nAnn,"tea, whole milk, bun"\nBob,"tea, whole milk"\nAnn,tea\n',
     "from arules": 'items,transactionID\n"{tea,whole milk,bun}",1\n"{tea,whole milk}",2\n"{tea}",3\n',
     "printed lists": "".join(f"{basket}\n" for basket in BASKETS),
@@ -67,6 +67,8 @@ def test_text(way):
         ("thé,jam\nthe\u0301\n", [["thé", "jam"], ["thé"]]),
         ('"USB 3.0",NA\nNA\n', [["USB 3.0", "NA"], ["NA"]]),
         ("1,5\n2,5\n3,6\n", [[1, 5], [2, 5], [3, 6]]),
+        ("t\nd\ne,c\n", [["t"], ["d"], ["e", "c"]]),
+        ("basket\na,b\n", [["a", "b"]]),
         ("0,1,2\n1,2\n", [[0, 1, 2], [1, 2]]),
         ("Item1,Item2\nItem3,Item4\n", [["Item1", "Item2"], ["Item3", "Item4"]]),
         ("A1,B1\nA2,B2\n", [["A1", "B1"], ["A2", "B2"]]),
@@ -122,7 +124,7 @@ def test_what_is_not_baskets_is_refused(text, complaint):
         (KEPT["numbered"], "first column"),
         (KEPT["headings"], "first row"),
         (KEPT["under a title"], "1 row at the top for a title"),
-        (KEPT["between other columns"], "no items from 'Who', 'Paid'"),
+        (KEPT["among others"], "no items from 'Who', 'Paid'"),
     ],
 )
 def test_the_summary_says_what_was_not_taken_for_items(text, remark):
@@ -146,6 +148,13 @@ def test_frames(tmp_path):
     for source in (PADDED, PADDED.rename_axis("customer"), lists, lists.lazy(), tmp_path / "a.parquet"):
         assert read_rows(source, layout="baskets") == ROWS
     assert read_rows(pd.DataFrame([[7, 8], [8, None]]), layout="baskets") == [{7: 1, 8: 1}, {8: 1}]
+
+
+def test_lists():
+    for source in (BASKETS, iter(BASKETS), PADDED.to_numpy(), pd.Series(BASKETS), pl.Series(BASKETS)):
+        assert read_rows(source, layout="baskets") == ROWS
+    with pytest.raises(lucrum.InputError, match="not a dict"):
+        lucrum.read(ROWS, layout="baskets")
 
 
 def test_integer_ids_need_no_polars(tmp_path):

@@ -61,6 +61,13 @@ def test_a_file_beside_its_compressed_copy_is_refused(tmp_path):
         lucrum.read(tmp_path)
 
 
+def test_a_list_of_paths(tmp_path):
+    paths = [save(tmp_path, order(number), f"{number}.csv") for number in (1, 2, 3)]
+    assert read_rows([str(paths[2]), paths[0], paths[0]]) == orders(1, 3)
+    with pytest.raises(lucrum.InputError, match=r"4\.csv: no such file"):
+        lucrum.read([paths[0], tmp_path / "4.csv"])
+
+
 def test_a_broken_link_is_named(tmp_path):
     save(tmp_path, order(1), "jan.csv")
     (tmp_path / "feb.csv").symlink_to(tmp_path / "gone")

@@ -51,8 +51,8 @@ def read(
     A column that is not named is picked from the headers, where they leave one reading.
 
     Args:
-        source: A path, glob or folder, "-" for standard input, or an open file; a database's URL; a pandas, Polars,
-            Arrow or Dask table; or an iterable of `{item: utility}` mappings.
+        source: A path, glob or folder, a list of paths, "-" for standard input, or an open file; a database's URL; a
+            pandas, Polars, Arrow or Dask table; or an iterable of `{item: utility}` mappings.
         transaction: The column, or columns, that say which order a line belongs to.
         item: The column of item ids.
         utility: The column with each line's amount, or an SQL or Polars expression such as

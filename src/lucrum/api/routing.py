@@ -43,7 +43,7 @@ def _read_any(source: Any, options: ReadOptions, client: Any) -> Dataset:
         if client is not None and options.layout != "baskets":
             return _read_tables(client.compute(source.to_delayed()), "data", options, client)
         source = source.compute()
-    if getattr(source, "ndim", 0) == 2 and not hasattr(source, "columns"):
+    if getattr(source, "ndim", 0) == 2 and not hasattr(source, "columns") and options.layout != "baskets":
         problem = "a matrix has no item names; make it a table with named columns, and add "
         raise InputError(problem, Option("layout", "wide"))
     is_frame = hasattr(source, "__arrow_c_stream__") or hasattr(source, "collect_schema")
@@ -54,7 +54,7 @@ def _read_any(source: Any, options: ReadOptions, client: Any) -> Dataset:
 
 def _read_held(source: Any, name: str, options: ReadOptions, typed: str | None = None) -> Dataset:
     """A frame, an iterable or an open table."""
-    if options.layout == "baskets" and any(hasattr(source, name) for name in ("collect_schema", "schema", "columns")):
+    if options.layout == "baskets":
         if options.products is not None:
             return _with_products(partial(_read_baskets, [source], name), options)
         return _with_taxonomy(_read_baskets([source], name, options), options)

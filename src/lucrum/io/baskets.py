@@ -4,9 +4,9 @@ Plain text goes to the kernel of the SPMF reader. The rest is cut into lists of 
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from typing import Any
 
 from lucrum.core.dataset import Note, Origin
@@ -36,8 +36,8 @@ _ITEM_HEADING = re.compile(
     rf"{_LIST_HEADING.pattern}|item|product|article|(?:(?:item|product|col(?:umn)?|v|x|unnamed:)[ _.]?)?\d+"
 )
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+(?:[ T][\d:]+)?")
-_ID = re.compile(rf"(?i)(?:{_BASKET}[-_ ]?)?\d+|{_DATE.pattern}")
-_LABELLED = re.compile(rf"(?i)^({_ID.pattern.removeprefix('(?i)')})(?::|[.)] )")  # as in "T1: tea" and "1. tea"
+_ID = re.compile(rf"(?i:{_BASKET}[-_ ]?)?\d+|{_DATE.pattern}")
+_LABELLED = re.compile(rf"^({_ID.pattern})(?::|[.)] )")  # as in "T1: tea" and "1. tea"
 _FLOAT = re.compile(r"^(\d+)\.0$")  # pandas makes floats of the integers in a padded column
 _MARKUP = re.compile(r"sep=.|```\w*")  # for Excel, and around what was pasted from Markdown
 _LIST = re.compile(r"\[[^][]*\]|\{[^{}]*\}")
@@ -64,14 +64,18 @@ def is_plain(file: File, options: ReadOptions) -> bool:
 
 
 def read_baskets(source: Any, options: ReadOptions) -> tuple[Cells, Origin]:
-    """The items of each basket in a file or table, and what was done to get them."""
+    """The items of each basket in a file, a table or lists, and what was done to get them."""
     if isinstance(source, File) and kind_of(source) in TEXT_KINDS:
         lines, comments = _lines(b"".join(_blocks(source, options)))
         separator = options.separator or pick_separator([line for _, line in lines], with_utilities=False)
         origin = Origin(name_of(source), paths_of(source)).noting(COMMENTS, comments)
         return _tidied(_cut(lines, separator, origin.name), options.header, options, origin)
     from lucrum.io.tables import open_table
+    from lucrum.io.tables.frames import is_frame
+    from lucrum.io.tables.table import Table
 
+    if not isinstance(source, File | Table) and not is_frame(source):
+        return _tidied([_cells(basket) for basket in source], False, options, Origin("data"))
     is_sheet = isinstance(source, File) and kind_of(source) == "excel"
     table = open_table(source, replace(options, header=False) if is_sheet else options)
     names = [name for name in table.columns if name not in table.index]
@@ -96,12 +100,24 @@ def _lines(text: bytes) -> tuple[list[tuple[int, str]], int]:
     return [(number, line if line.strip() else "") for number, line in kept], len(lines) - len(kept)
 
 
+def _cells(basket: Any) -> list[str]:
+    if isinstance(basket, Mapping) or not isinstance(basket, Iterable):
+        raise InputError(
+            f"a basket must be a list of items, not a {type(basket).__name__}; leave out ", Option("layout")
+        )
+    return list(_texts([basket] if isinstance(basket, str) else basket))
+
+
 def _texts(cells: Iterable[Any]) -> Iterator[str]:
     for cell in cells:
         if isinstance(cell, list):
             yield from _texts(cell)
         else:
-            yield "" if cell is None or cell != cell else _FLOAT.sub(r"\1", str(cell).strip())
+            yield (
+                ""
+                if cell is None or (isinstance(cell, float) and cell != cell)
+                else _FLOAT.sub(r"\1", str(cell).strip())
+            )
 
 
 def _cut(lines: list[tuple[int, str]], separator: str, source: str, strict: bool = True) -> Cells:
@@ -126,11 +142,12 @@ def _tidied(rows: Cells, header: bool | None, options: ReadOptions, origin: Orig
     if rows and (header or (header is None and _has_header(rows, origin.name))):
         names, *rows = rows
         origin = origin.noting(_HEADER)
-    others = _other_columns(names) or [0] * _is_numbered(rows)
-    if others[:1] == [0] and (not names or _ID_HEADING.fullmatch(names[0]) or others == [0] * _is_numbered(rows)):
+    is_numbered = _is_numbered(rows)
+    others = _other_columns(names) or [0] * is_numbered
+    if has_numbers := 0 in others and (is_numbered or _ID_HEADING.fullmatch(names[0])):
         _refuse_lines(rows, origin.name)
         origin = origin.noting(_NUMBERED)
-    if named := [names[at] for at in others if names and (at or _NUMBERED not in origin.notes)]:
+    if named := [names[at] for at in others[bool(has_numbers) :]]:
         origin = origin.noting(Note(f"took no items from {listed(named)}"))
     if len(set(map(len, rows))) == 1:  # otherwise the rows are not padded, and NA is an item
         rows = [_unpadded([cell * (at not in others) for at, cell in enumerate(row)]) for row in rows]
@@ -199,8 +216,10 @@ def _has_header(rows: Cells, source: str) -> bool:
         numbers = first[1:] if first[:1] == [""] else first
         is_counting = numbers == list(map(str, range(len(numbers))))
         return is_counting and (numbers != first or is_padded or not any(map(str.isdigit, below)))
-    if all(_ID_HEADING.fullmatch(cell) or _ITEM_HEADING.fullmatch(cell) for cell in first):
+    if (headings := list(filterfalse(_ID_HEADING.fullmatch, first))) and all(map(_ITEM_HEADING.fullmatch, headings)):
         return not any(cell in first or (_ITEM_HEADING.fullmatch(cell) and not cell.isdigit()) for cell in below)
+    if len(first) == 1 and first[0].lower() in ("basket", "transaction") and below.isdisjoint(first):
+        return True
     if max(map(len, rows)) == len(first) and below.isdisjoint(first):
         stems = tuple(first[at].rstrip("0123456789") for at in _numbered_headings(first))
         if any(map(_LIST_HEADING.fullmatch, first)) or (stems and not any(cell.startswith(stems) for cell in below)):
@@ -213,7 +232,7 @@ def _has_header(rows: Cells, source: str) -> bool:
             Option("header", False),
         )
     # Words above baskets that are numbered, or that hold only numbers.
-    is_words = len(rows) > _FEWEST_COUNTED and below.isdisjoint(first) and not any(map(_ID.fullmatch, first[:1]))
+    is_words = len(rows) > _FEWEST_COUNTED and below.isdisjoint(first) and not _ID.fullmatch(first[0])
     return is_words and (_is_numbered(rows[1:]) or all(cell.isdigit() for row in rows[1:] for cell in row if cell))
 
 

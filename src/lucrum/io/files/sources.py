@@ -52,13 +52,17 @@ class Contents(bytes):
 
 
 def is_file_source(source: Any) -> bool:
-    """Whether this is a path, or an open file."""
+    """Whether this is a path, a list of paths, or an open file."""
+    if isinstance(source, list | tuple):
+        return bool(source) and all(isinstance(one, str | os.PathLike) for one in source) and os.path.exists(source[0])  # noqa: PTH110 - it never raises
     is_open = hasattr(source, "read") and not hasattr(source, "columns")  # pandas would offer a column called read
     return is_open or isinstance(source, str | os.PathLike)
 
 
 def find_files(source: Any) -> list[File]:
     """The files that a path names, in order of name; or what an open file holds. "-" is standard input."""
+    if isinstance(source, list | tuple):
+        return _each_once([Path(name_of(file)) for one in source for file in find_files(one)], "no files are given")
     if not isinstance(source, str | os.PathLike):
         return [_contents_of(source)]
     if source == "-":

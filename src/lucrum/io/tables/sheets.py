@@ -68,10 +68,9 @@ def _likeliest(heads: dict[str, list[list[str]]], options: ReadOptions, source: 
     enough = min(max(header.known for header in found.values()), SURE_NAMES)
     fitting = [name for name in found if found[name].known >= enough]
     if sales := [name for name in found if has(name, headers.TRANSACTION) and has(name, headers.ITEM)]:
-        sales += [name for name in fitting if has(name, headers.QUANTITY, headers.UTILITY)]  # else it lists products
         last_rows = [heads[name][-1] for name in sales]
         sales += [name for name in found if any(are_alike(heads[name][0], row) for row in last_rows)]
-        fitting = [name for name in found if name in sales]
+        fitting = [name for name in found if name in sales or name in fitting]
     if len(fitting) > 1:
         problem = f"{source}: the data may be on any of {listed(fitting)}; name one, as in "
         raise InputError(problem, Option("sheet", fitting[0]), ", or several, as in ", Option("sheet", fitting))
