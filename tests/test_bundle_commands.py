@@ -81,7 +81,8 @@ def test_score_checks_last_quarters_list(command, tmp_path):
         (["bundles", EXAMPLES / "sales.csv"], "too few orders"),
         (["bundles", SHOP, "--include", "House blend"], "no association"),
         (["rules", SHOP, "--given", "House blend"], "no association"),
-        (["rules", SHOP, "--given", "Dripper,Filters"], "nothing sells with Dripper or Filters beyond chance"),
+        (["rules", SHOP, "--given", "Dripper,Filters"], "nothing else sells with Dripper or Filters beyond chance"),
+        (["rules", SHOP, "--given", "Dripper", "--exclude", "Filters"], "nothing else sells with Dripper"),
         (["bundles", SHOP, "--min-support", "70"], "lower --min-support"),
         (["bundles", SHOP, "--max-buyer-share", "1%"], "--max-buyer-share 1"),
         (["bundles", SHOP, "--length", "5"], "a shorter --length"),
@@ -93,3 +94,8 @@ def test_no_rows_come_with_the_reason_and_a_way_on(command, arguments, why):
     _, err = command(*arguments)
     assert why in err
     assert "lucrum mine" in err
+
+
+def test_a_basket_that_no_rule_could_use_is_named_as_the_cause():
+    assert "`given` is empty" in lucrum.rules(SHOP, given=[]).summary()
+    assert "`given` is all in `exclude`" in lucrum.rules(SHOP, given="Teapot", exclude="E10").summary()

@@ -1,5 +1,6 @@
 """`score` measures any itemsets as defined, wherever they come from."""
 
+import io
 import random
 from datetime import date
 from pathlib import Path
@@ -159,3 +160,27 @@ def test_a_trend_keeps_empty_periods_and_leaves_out_rows_without_a_date():
     assert daily.utilities.tolist() == [[1, 0, 4]]
     undated = lucrum.mine([{1: 1}], top=1).answer
     assert trend(undated.table.itemsets(), undated.dataset) is None
+
+
+def test_an_itemset_that_groups_share_is_scored_once_in_any_form(tmp_path):
+    lines = {"order": [1, 1, 2, 2], "item": ["a", "b"] * 2, "utility": [1, 2, 2, 1], "store": ["x", "x", "y", "y"]}
+    data = pl.DataFrame(lines)
+    found = lucrum.mine(lucrum.read(data, by="store"), length=2)
+    found.write(workbook := tmp_path / "found.xlsx")
+    for given in (
+        found,
+        workbook,
+        io.BytesIO(workbook.read_bytes()),
+        list(found),
+        found[0],
+        found.to_pandas(),
+        found.to_polars().lazy(),
+    ):
+        assert [row[:3] for row in lucrum.score(data, given)] == [(("a", "b"), 6, 2)]
+
+
+def test_swapped_arguments_and_rows_of_sequences_are_refused(shop):
+    with pytest.raises(lucrum.QueryError, match="the sales first"):
+        lucrum.score(lucrum.mine(shop, top=1), shop)
+    with pytest.raises(lucrum.InputError, match="holds sequences"):
+        lucrum.score(shop, list(lucrum.sequences(shop, top=1, max_length=2)))

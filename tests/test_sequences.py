@@ -197,3 +197,8 @@ def test_a_cluster_gives_the_same(client, tmp_path):
     assert rows_of(lucrum.sequences(VISITS, client=client)) == rows_of(lucrum.sequences(VISITS))
     with pytest.raises(lucrum.LimitError, match="more than 5 patterns"):
         lucrum.sequences(VISITS, client=client, max_itemsets=5)
+
+
+def test_groups_too_short_for_a_second_event_are_named_as_the_cause():
+    days = read_sales(random_sales(random.Random(0)), period="day")
+    assert "on more than 1 day within a group" in lucrum.sequences(days, min_events=2).summary()

@@ -160,3 +160,12 @@ def test_any_frame_is_written_without_loss():
     ]
     texts = re.findall(r'<c r="(\w[23])"[^>]* t="inlineStr"', part(stream))
     assert texts == ["E2", "A3", "B3", "C3", "D3"]
+
+
+def test_groups_of_sequences_count_customers_and_only_what_those_bought(saved):
+    days = [date(2026, 1, day) for day in (1, 2, 3, 1)]
+    lines = {"order": range(5), "item": "a", "utility": [1, 2, 4, 8, 16], "store": list("xxxyy")}
+    sales = pl.DataFrame(lines | {"customer": [7, 7, None, 7, 8], "date": [*days, None]})
+    found = lucrum.sequences(lucrum.read(sales, by="store", customer="customer", date="date"))
+    assert saved(found)["Groups"]["Group", "Customers", "Earned in all"].rows() == [("x", 1, 3), ("y", 1, 8)]
+    assert "from 1 customer in 2 groups" in found.summary()

@@ -212,7 +212,6 @@ class _Ranker:
         verb, query, dataset = self._verb, self._query, self._job.dataset
         remedy = Message("raise ", Option("min_support"), ", lower ", Option("max_length"), " or ", Option("top"))
         table = self._job.run(self._rank, remedy, noun := verb.removesuffix("s"))
-        shortfall = Counter(sorted(self._shortfalls)).most_common(1)
         return Answer(
             verb,
             table,
@@ -220,10 +219,20 @@ class _Ranker:
             query,
             noun,
             conditions=bundle_text.conditions(query, dataset.catalog),
-            if_empty=bundle_text.why_none(shortfall[0][0] if shortfall else "few orders", verb, query, dataset),
+            if_empty=self._why_none(),
             notes=bundle_text.notes(verb, table, dataset, self._shortfalls),
             legend=bundle_text.legend(verb),
             headings=bundle_text.shown_columns(verb, len(query.given or ()), grouped="group" in table),
+        )
+
+    def _why_none(self) -> Message:
+        query, request = self._query, self._request
+        if request.rules and request.named is not None and np.isin(request.named, request.excluded).all():
+            state = Message("is all in ", Option("exclude")) if query.given else "is empty"
+            return Message("the basket of ", Option("given"), " ", state, ", so no rule can start from it")
+        shortfall = Counter(sorted(self._shortfalls)).most_common(1)
+        return bundle_text.why_none(
+            shortfall[0][0] if shortfall else "few orders", self._verb, query, self._job.dataset
         )
 
     def _rank(self, dataset: Dataset, scheduler: Scheduler) -> FlatTable:

@@ -1,7 +1,6 @@
 """The itemsets of a result, from its frame or from a file that it was written to."""
 
 import json
-import os
 import re
 from contextlib import suppress
 
@@ -16,13 +15,15 @@ from lucrum.io.layouts import first_lines
 from lucrum.io.options import ReadOptions
 from lucrum.io.tables import open_table
 
+NO_SEQUENCES = "holds sequences, and only itemsets can be scored"
+
 _TEXTS = pl.List(pl.String)
 _JOINED_NAME = re.compile(r'(?:"((?:[^"]|"")*)"|(.+?))(?: \+ |$)', re.DOTALL)
 _SAVE_AS = "save the result as .csv, .jsonl, .parquet or .xlsx"
 
 
-def read_itemsets(path: str | os.PathLike[str], catalog: Catalog) -> pl.DataFrame:
-    """As `itemsets_in`, for a file. `catalog` has the items that it will be matched with."""
+def read_itemsets(path: object, catalog: Catalog) -> pl.DataFrame:
+    """As `itemsets_in`, for a path or an open file. `catalog` has the items that it will be matched with."""
     file, *others = find_files(path)
     name, kind = name_of(file), kind_of(file)
     if others:
@@ -46,7 +47,7 @@ def itemsets_in(frame: pl.DataFrame, source: str) -> pl.DataFrame:
     """The column `items` as lists of text, and `labels` if there are any. A rule's items are both its sides."""
     frame = frame.rename(lambda column: column.strip().lower())
     if "events" in frame:
-        raise InputError(f"{source} holds sequences, and only itemsets can be scored")
+        raise InputError(f"{source} {NO_SEQUENCES}")
     if "items" in frame:
         columns = [_lists(frame[name]) for name in ("items", "labels") if name in frame]
     elif "antecedent" in frame and "consequent" in frame:
@@ -57,7 +58,12 @@ def itemsets_in(frame: pl.DataFrame, source: str) -> pl.DataFrame:
     if not columns[0].list.len().equals(columns[-1].list.len()):  # someone has edited the items
         del columns[1]
     itemsets = pl.DataFrame(columns)
-    return itemsets.unique("items", maintain_order=True) if "group" in frame else itemsets
+    return once_each(itemsets) if "group" in frame else itemsets
+
+
+def once_each(itemsets: pl.DataFrame) -> pl.DataFrame:
+    """Without the itemsets that an earlier group had. Workbooks and rules have their items in varying order."""
+    return itemsets.filter(pl.col("items").list.sort().is_first_distinct())
 
 
 def _lists(column: pl.Series) -> pl.Series:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,7 @@ from lucrum.api.item_codes import item_codes
 from lucrum.api.measured import Scores
 from lucrum.api.result import Result
 from lucrum.api.running import Job
-from lucrum.api.saved_results import itemsets_in, read_itemsets
+from lucrum.api.saved_results import NO_SEQUENCES, itemsets_in, once_each, read_itemsets
 from lucrum.core.answer import Answer
 from lucrum.core.arrays import Ints, code_type, offsets_of
 from lucrum.core.catalog import Catalog
@@ -23,7 +23,8 @@ from lucrum.core.dataset import Dataset
 from lucrum.core.flat_table import FlatTable
 from lucrum.core.query import Query
 from lucrum.display import bundle_text
-from lucrum.errors import Message, Option, QueryError
+from lucrum.errors import InputError, Message, Option, QueryError
+from lucrum.io.files.sources import is_file_source
 from lucrum.measures.explain import score_table
 from lucrum.search.scheduler import Scheduler
 
@@ -31,7 +32,7 @@ from lucrum.search.scheduler import Scheduler
 @suggests_options
 def score(
     data: object,
-    itemsets: Result[Any] | pl.DataFrame | str | os.PathLike[str] | Iterable[ItemNames],
+    itemsets: Result[Any] | pl.DataFrame | str | os.PathLike[str] | IO[Any] | Iterable[ItemNames],
     *,
     threads: int | None = None,
     client: Any = None,
@@ -66,6 +67,8 @@ def score(
         >>> round(lucrum.score("examples/shop.csv", [["House blend", "Teapot"]])[0].affinity, 1)
         0.6
     """
+    if isinstance(data, Result):
+        raise QueryError("score() takes the sales first, and then the result to measure on them")
     job = Job(data, threads, client, progress)
     dataset, given = job.dataset, _given(itemsets, job.dataset.catalog)
     offsets, codes, catalog = _coded(given, dataset)
@@ -96,21 +99,30 @@ def score(
 
 def _given(itemsets: Any, catalog: Catalog) -> pl.DataFrame:
     """A row for each itemset: `items`, a list of text, and perhaps `labels`."""
-    if isinstance(itemsets, str | os.PathLike):
+    if is_file_source(itemsets):
         return read_itemsets(itemsets, catalog)
+    if isinstance(itemsets, pl.LazyFrame):
+        itemsets = itemsets.collect()
     if isinstance(itemsets, Result | pl.DataFrame):
         return itemsets_in(pl.DataFrame(itemsets), "the result")
     if hasattr(itemsets, "itertuples"):  # pandas
         itemsets = itemsets.itertuples()
+    elif hasattr(itemsets, "_fields"):  # one row of a result
+        itemsets = [itemsets]
     if not isinstance(itemsets, Iterable):
         kind = type(itemsets).__name__
         raise QueryError(Option("itemsets"), f" takes a result, a file, or lists of ids or labels; not {kind}")
-    return pl.DataFrame({"items": pl.Series(list(map(_names, itemsets)), dtype=pl.List(pl.String))})
+    rows = list(itemsets)
+    given = pl.DataFrame({"items": pl.Series(list(map(_names, rows)), dtype=pl.List(pl.String))})
+    has_groups = any("group" in getattr(row, "_fields", ()) for row in rows)
+    return once_each(given) if has_groups else given
 
 
 def _names(itemset: Any) -> list[str]:
     """Of a collection of ids or labels, or of a result's row."""
     fields = getattr(itemset, "_fields", ())
+    if "events" in fields:
+        raise InputError(f"the result {NO_SEQUENCES}")
     if "items" in fields or "antecedent" in fields:
         itemset = itemset.items if "items" in fields else [*itemset.antecedent, itemset.consequent]
     if isinstance(itemset, str | int):

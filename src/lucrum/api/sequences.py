@@ -4,8 +4,6 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from lucrum.api.checks import ItemNames, Number, make_query, positive, suggests_options
 from lucrum.api.item_codes import item_codes
 from lucrum.api.planning import constraints_of, remedy_for
@@ -20,7 +18,7 @@ from lucrum.core.text import counted, listed
 from lucrum.errors import InputError, Message, Option, QueryError
 from lucrum.search.constraints import ANY_LENGTH
 from lucrum.search.scheduler import Scheduler
-from lucrum.search.sequences.database import Coverage, sequences_of
+from lucrum.search.sequences.database import Coverage, customers_and_total, sequences_of
 from lucrum.search.sequences.finding import LocalSequences, SequenceBackend, find_patterns
 from lucrum.search.sequences.tokens import codes_of, event_offsets
 
@@ -129,10 +127,10 @@ class _Miner:
 
     def answer(self) -> Answer:
         query, table = self._query, self._job.run(self._find, remedy_for(self._query), "pattern")
-        whole = Coverage(*map(sum, zip(*self._coverages, strict=True)))
+        whole = Coverage.together(self._coverages)
         dataset = replace(self._job.dataset, gains=whole.gains, losses=whole.losses)
         # A customer may be in several groups.
-        count = whole.sequences if dataset.group_names is None else len(np.asarray(dataset.customer_ids))
+        count = whole.sequences if dataset.group_names is None else customers_and_total(dataset)[0]
         left_out = {"customer": whole.without_customer, "date": whole.without_date}
         return Answer(
             "sequences",
@@ -142,7 +140,7 @@ class _Miner:
             noun="pattern",
             counted_in=(count, "sequence" if dataset.is_sequence_file else "customer"),
             conditions=(f"with {query.min_events:,} or more events",) if query.min_events > 1 else (),
-            if_empty=None if whole.sequences else Message("no transaction has both a customer and a date"),
+            if_empty=None if len(table) else self._why_none(whole),
             headings={name: name for name in ("utility", "support", "share", "events")},
             notes=tuple(
                 Message(f"left out {counted(rows, 'transaction')} with no {what}")
@@ -150,6 +148,19 @@ class _Miner:
                 if rows
             ),
         )
+
+    def _why_none(self, whole: Coverage) -> Message | None:
+        """The reason, if it lies in the data and no looser threshold would help."""
+        if not whole.sequences:
+            return Message("no transaction has both a customer and a date")
+        most, dataset = whole.most_events, self._job.dataset
+        if most >= self._query.min_events:
+            return None
+        lack = f"no sequence has more than {counted(most, 'event')}"
+        if not dataset.is_sequence_file:
+            lack = f"no customer bought on more than {counted(most, 'day')}"
+        wider = "" if dataset.group_names is None else " within a group; take larger groups, or"
+        return Message(f"{lack}{wider or ';'} lower ", Option("min_events"))
 
     def _find(self, dataset: Dataset, scheduler: Scheduler) -> FlatTable:
         query, (backend, coverage) = self._query, self._backend(dataset, scheduler)

@@ -21,12 +21,12 @@ _MOST_MOVERS = 5
 _BARS, _MOST_BARS = "▁▂▃▄▅▆▇█", 24
 _MOST_NAMED = 5
 _LEGEND = (
-    "times chance: how many times more often than luck would bring them together",
+    "times chance: how many times more often they meet than by luck",
     "beyond chance: what all but the top item earned, less the share of luck",
 )
 _RULE_LEGEND = (
-    "take-up: how often the offer is bought too; add-on: what it then earned",
-    "beyond chance: the add-on, less the share of luck",
+    "take-up: how often the offer is bought too",
+    "beyond chance: what it then earned (the add-on), less the share of luck",
 )
 
 
@@ -66,8 +66,9 @@ def notes(verb: str, table: FlatTable, dataset: Dataset, shortfalls: list[Shortf
     if not dataset.decimals and not dataset.losses and dataset.gains == len(dataset.rows.items):
         lines.append("every line is worth 1, so the amounts count items")
     if shortfalls:
-        small = f", {few:,} for too few orders" if (few := shortfalls.count("few orders")) else ""
-        lines.append(f"{counted(len(shortfalls), 'group')} had no {verb}{small}")
+        few = shortfalls.count("few orders")
+        why = ": too few orders to tell" if few == len(shortfalls) else f"; {few:,} of them had too few orders to tell"
+        lines.append(f"{counted(len(shortfalls), 'group')} had no {verb}{why if few else ''}")
     if dataset.catalog.parents is not None:
         lines.append("only items are compared, not the categories of the taxonomy")
     return tuple(map(Message, lines))
@@ -77,7 +78,8 @@ def why_none(shortfall: Shortfall, verb: str, query: BundleQuery, dataset: Datas
     """Why there are no rows, and what to try, on a few lines."""
     named = item_list(query.given or query.include, "or" if query.given else "and", dataset.catalog)
     where, wider = ("", "a longer period") if dataset.group_names is None else (" in most groups", "larger groups")
-    nothing = printable(f"nothing sells with {named} beyond chance" if named else "nothing is beyond chance") + where
+    others = " else" * (len(query.given or ()) > 1 or bool(query.exclude))  # those may well sell with the named ones
+    nothing = printable(f"nothing{others} {f'sells with {named}' if named else 'is'} beyond chance{where}")
     any_buyer, reason = Option("max_buyer_share", 1), list[Part]()
     narrow = [
         Message(change, Option(option))

@@ -16,6 +16,7 @@ from lucrum.display.cautions import CAUTIONS, LABELS, evidence_frame
 from lucrum.display.headings import Unit, headings
 from lucrum.io.writers.columns import amounts
 from lucrum.io.writers.xlsx import Sheet, check_size, decimal_format, write_workbook
+from lucrum.search.sequences.database import customers_and_total
 
 _SHEET_NAMES = {"mine": "Itemsets", "score": "Scores"}
 _LEADING_ITEMS = 6  # further ones come after the measures, which they would push out of sight
@@ -140,7 +141,8 @@ def _group_sheet(answer: Answer, money: str) -> list[Sheet]:
     dataset = answer.dataset
     if dataset.group_names is None:
         return []
-    sizes = np.array([(own.row_count, own.gains - own.losses) for _, own in dataset.by_group()]).reshape(-1, 2)
+    size = customers_and_total if answer.verb == "sequences" else lambda own: (own.row_count, own.gains - own.losses)
+    sizes = np.array([size(own) for _, own in dataset.by_group()]).reshape(-1, 2)
     unit = headings(answer.verb)["support"].title
     groups = {
         "Group": dataset.group_names,

@@ -1,11 +1,13 @@
 """From transactions with a customer and a day to sequences of events."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from lucrum.core.amounts import gains_and_losses
 from lucrum.core.arrays import Int64s, Ints, Rows, offsets_of
+from lucrum.core.dataset import Dataset
 from lucrum.core.partition import NO_CUSTOMER, NO_DATE, Partition
 from lucrum.core.rows import keep_cells, merge_repeats, sum_by_row, take_rows
 
@@ -25,6 +27,12 @@ class Coverage(NamedTuple):
     losses: int  # as a positive number
     without_customer: int  # transactions
     without_date: int  # transactions that do have a customer
+    most_events: int  # of one sequence
+
+    @staticmethod
+    def together(each: Iterable["Coverage"]) -> "Coverage":
+        *sums, most_events = zip(*each, strict=True)
+        return Coverage._make([*map(sum, sums), max(most_events)])
 
 
 def sequences_of(partition: Partition, item_count: int, excluded: Int64s) -> tuple[Sequences, Coverage]:
@@ -40,9 +48,23 @@ def sequences_of(partition: Partition, item_count: int, excluded: Int64s) -> tup
         rows, places, firsts = take_rows(rows, places[order]), places[order], _run_starts(visits[order])
         rows, places = merge_repeats(rows._replace(offsets=rows.offsets[firsts]), item_count), places[firsts[:-1]]
     starts = _run_starts(customers[places])
-    left_out = np.count_nonzero(~known), np.count_nonzero(known & ~dated)
-    coverage = Coverage(len(starts) - 1, *gains_and_losses(rows.utilities), *map(int, left_out))
+    anonymous, undated = int(np.count_nonzero(~known)), int(np.count_nonzero(known & ~dated))
+    most_events = int(np.diff(starts).max(initial=0))
+    coverage = Coverage(len(starts) - 1, *gains_and_losses(rows.utilities), anonymous, undated, most_events)
     return without_items(Sequences(starts, rows), excluded) if len(excluded) else Sequences(starts, rows), coverage
+
+
+def customers_and_total(dataset: Dataset) -> tuple[int, int]:
+    """How many customers have a sequence, and the utility of all those. A customer may be in several partitions."""
+    customers, totals = zip(*dataset.map_partitions(_customers_and_total), strict=True)
+    return len(np.unique(np.concatenate(customers))), sum(totals)
+
+
+def _customers_and_total(partition: Partition) -> tuple[Ints, int]:
+    assert partition.customers is not None
+    lengths = np.diff(partition.rows.offsets)
+    placed = (partition.customers != NO_CUSTOMER) & (partition.days != NO_DATE) & (lengths > 0)
+    return np.unique(partition.customers[placed]), int(partition.rows.utilities[placed.repeat(lengths)].sum())
 
 
 def _run_starts(values: Ints) -> Ints:
