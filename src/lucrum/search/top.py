@@ -17,7 +17,7 @@ _PATIENCE, _PATIENCE_A_CELL = 2**25, 256  # in effort: what an easy search takes
 _FIRST_STEP, _SHORTEST_STEP, _LONGEST_STEP = 3.0, 1.1, 256.0  # by which a threshold is divided
 _AIMED_GROWTH, _MOST_GROWTH = 4, 24  # of the effort from one threshold to the next
 _AIMED_SHARE = 2  # of N: a threshold that is a little too low saves another search
-_SEED_LENGTHS = 6  # the shortest itemsets are quick to find, and often near the best
+_SEED_LENGTHS = slice(2, 7, 2)  # above the least: the shortest itemsets are quick to find, and often near the best
 
 
 class _SpentError(Exception):
@@ -27,13 +27,13 @@ class _SpentError(Exception):
 class _Attempt:
     """One search, which is given up past some effort. On a cluster effort is not counted, so none is."""
 
-    def __init__(self, backend: Backend, search: Callable[[Backend], None], allowed: float) -> None:
+    def __init__(self, backend: Backend, search: Callable[[Backend], None], allowed: Callable[[], float]) -> None:
         self.effort, self.is_done = 0, False
 
         def meter(effort: int) -> None:
             backend.scheduler.meter(effort)
             self.effort += effort
-            if self.effort > allowed:
+            if self.effort > allowed():
                 raise _SpentError
 
         try:
@@ -52,18 +52,27 @@ def find_top(
 ) -> TopLister:
     """A lister with the top N. `needs_threshold` is for a method that cannot start without a high one."""
 
-    def attempt(own: Constraints, allowed: float) -> tuple[TopLister, _Attempt]:
+    def attempt(own: Constraints, allowed: float, when_full: int = 1) -> tuple[TopLister, _Attempt]:
         lister = new_lister()
-        return lister, _Attempt(backend, lambda metered: collect(metered, lister, own), allowed)
+        return lister, _Attempt(
+            backend,
+            lambda metered: collect(metered, lister, own),
+            lambda: allowed * (when_full if lister.share_found >= 1 else 1),
+        )
 
     patience = _PATIENCE + _PATIENCE_A_CELL * backend.cell_count
     if not needs_threshold:
-        best, run = attempt(constraints, patience)
+        # No bound is below 0, so nothing is pruned until N itemsets gain. Mostly they do.
+        gaining = constraints.at(1) if constraints.losses and constraints.threshold < 1 else constraints
+        best, run = attempt(gaining, patience)
         if run.is_done:
-            return best
+            return best if gaining is constraints or best.share_found >= 1 else attempt(constraints, math.inf)[0]
         constraints = best.reached(constraints)
-        if (longest := constraints.min_length + _SEED_LENGTHS) < constraints.max_length:
-            constraints = attempt(constraints._replace(max_length=longest), patience)[0].reached(constraints)
+        for longest in range(constraints.min_length, constraints.max_length)[_SEED_LENGTHS]:
+            best, run = attempt(constraints._replace(max_length=longest), patience)
+            constraints = best.reached(constraints)
+            if not run.is_done:
+                break
     too_high, step, effort = int(backend.tallies(constraints)[0].max(initial=0)) + 1, _FIRST_STEP, 0
     found = 0.0
     while True:
@@ -72,7 +81,7 @@ def find_top(
         guess = math.floor(too_high / Fraction(max(step, _SHORTEST_STEP)))
         is_last = guess <= floor * max(step, _SHORTEST_STEP) ** 0.5  # a short last step would only repeat this one
         allowed = math.inf if step <= _SHORTEST_STEP else 2 * patience + _MOST_GROWTH * effort
-        best, run = attempt(constraints if is_last else constraints.at(guess), allowed)
+        best, run = attempt(constraints if is_last else constraints.at(guess), allowed, _AIMED_GROWTH)
         if not run.is_done:
             constraints, step = best.reached(constraints), step**0.5
         elif is_last or best.share_found >= 1:

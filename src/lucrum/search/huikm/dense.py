@@ -25,7 +25,9 @@ from lucrum.search.huikm.dense_frames import (
     Bucket,
     add_columns,
     add_gains,
+    clear_vectors,
     gains_of,
+    next_vector,
     project,
     push_up,
     start_frame,
@@ -78,7 +80,7 @@ def columns_suffice(
     if constraints.losses:
         base, gains = add_gains(cells, bucket, width, scratch.gains), scratch.gains
     if fixed + count <= constraints.max_length and not constraints.average:
-        return may_accept(constraints, fixed, fixed + count, base + gains_of(gains, 0, counted, width)[0])
+        return may_accept(constraints, fixed, fixed + count, base + gains_of(gains, 0, counted)[0])
     for place in range(count):
         lane = lowest_bit(alive)
         alive &= alive - 1
@@ -87,21 +89,17 @@ def columns_suffice(
 
 
 @inlined
-def spread(target: Int64s, lanes: int, width: int, value: int) -> None:
-    """Add a value to the given lanes."""
-    at = 0
-    while at < width:
-        store(target, at, add(load(target, at), where(lanes >> at, repeat(value))))
-        at += LANES
+def spread(target: Int64s, lanes: int, held: int, value: int) -> None:
+    """Add a value to those of the lanes that a row holds."""
+    while lanes:
+        at, lanes = next_vector(lanes)
+        store(target, at, add(load(target, at), where(held >> at, repeat(value))))
 
 
 @inlined
-def clear_tallies(scratch: Scratch, width: int) -> None:
-    at = 0
-    while at < width:
-        store(scratch.bounds, at, repeat(0))
-        store(scratch.supports, at, repeat(0))
-        at += LANES
+def clear_tallies(scratch: Scratch, lanes: int) -> None:
+    clear_vectors(scratch.bounds, lanes)
+    clear_vectors(scratch.supports, lanes)
 
 
 @inlined
@@ -119,27 +117,26 @@ def bound_lanes(
 
     A row's best `room` gains are bounded by `room` times its best one, which needs no ranking.
     """
-    width, tallied = width_of(alive), width_of(branching)
-    clear_tallies(scratch, tallied)
+    clear_tallies(scratch, branching)
     bound, row = LOWEST, bucket.first
     while row:
         mask, base = cells[row + MASK], cells[row + BASE] + cells[row + HEAD + bucket.lane]
         if room < count_bits(alive):
-            gain, best = gains_of(cells, row + HEAD, alive, width)
+            gain, best = gains_of(cells, row + HEAD, alive)
             limited = best < _LARGEST_MULTIPLIED and room * best < gain
             gain = room * best if limited else gain
         else:
-            gain, best, limited = gains_of(cells, row + HEAD, alive, width)[0], 0, False
+            gain, best, limited = gains_of(cells, row + HEAD, alive)[0], 0, False
         if limited and not constraints.closed and not scratch.checker.relations.has_taxonomy:
-            at = 0
-            while at < tallied:
+            left = branching
+            while left:
+                at, left = next_vector(left)
                 forced = larger(add(load(cells, row + HEAD + at), repeat(base + gain - best)), repeat(0))
                 store(scratch.bounds, at, add(load(scratch.bounds, at), where(mask >> at, forced)))
-                at += LANES
         else:
-            spread(scratch.bounds, mask, tallied, max(base + gain, 0))
+            spread(scratch.bounds, branching, mask, max(base + gain, 0))
         if min_support > 1:
-            spread(scratch.supports, mask, tallied, cells[row + COUNT])
+            spread(scratch.supports, branching, mask, cells[row + COUNT])
         bound = raise_bound(bound, base + gain)
         row = cells[row + NEXT]
     return bound
@@ -161,12 +158,12 @@ def emit_last_items(
     stack: Stack, scratch: Scratch, bucket: Bucket, alive: int, fixed: int, constraints: Constraints
 ) -> None:
     """With room for one more item no tree is needed: its utility is its column plus the base of its rows."""
-    cells, state, width = stack.tree.utilities, stack.state[0], width_of(alive)
-    clear_tallies(scratch, width)
+    cells, state = stack.tree.utilities, stack.state[0]
+    clear_tallies(scratch, alive)
     row = bucket.first
     while row:
-        spread(scratch.bounds, cells[row + MASK], width, cells[row + BASE] + cells[row + HEAD + bucket.lane])
-        spread(scratch.supports, cells[row + MASK], width, cells[row + COUNT])
+        spread(scratch.bounds, alive, cells[row + MASK], cells[row + BASE] + cells[row + HEAD + bucket.lane])
+        spread(scratch.supports, alive, cells[row + MASK], cells[row + COUNT])
         row = cells[row + NEXT]
     while alive:
         lane = lowest_bit(alive)
@@ -187,7 +184,7 @@ def open_bucket(
     cells, fixed = stack.tree.utilities, frame.fixed + 1
     alive = (frame.optional | frame.branching) & ~stack.lane_relatives[lane]
     width, room = width_of(alive), constraints.max_length - fixed
-    bucket = add_columns(cells, cells[frame.start + lane], lane, width, scratch.columns)
+    bucket = add_columns(cells, cells[frame.start + lane], lane, alive, scratch.columns)
     stack.state[0].effort -= (bucket.rows + 2) * (width + _EFFORT_A_ROW)
     optional = alive & bucket.in_all
     folded = count_bits(optional)
@@ -206,7 +203,7 @@ def open_bucket(
         if room:
             emit_last_items(stack, scratch, bucket, alive, fixed, constraints)
         alive = optional = folded = 0
-    if may_accept(constraints, fixed, fixed + folded, bucket.base + gains_of(scratch.columns, 0, optional, width)[0]):
+    if may_accept(constraints, fixed, fixed + folded, bucket.base + gains_of(scratch.columns, 0, optional)[0]):
         emit_family(stack, fixed, 0, optional, scratch.columns, 0, bucket.base, bucket.support)
     branching = alive & ~optional
     if not branching or not may_extend(constraints, fixed, folded):

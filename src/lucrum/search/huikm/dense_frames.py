@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import helper, inlined
-from lucrum.jit.intrinsics import bit_length, count_bits
+from lucrum.jit.intrinsics import bit_length, count_bits, lowest_bit
 from lucrum.jit.lanes import LANES, add, larger, largest, load, repeat, store, total, where
 from lucrum.search.constraints import (
     Constraints,
@@ -45,6 +45,30 @@ def width_of(lanes: int) -> int:
 
 
 @inlined
+def next_vector(lanes: int) -> tuple[int, int]:
+    """The first lane of the lowest vector that has any of these lanes, and the lanes that are then left.
+
+    A loop over these skips dead vectors. It is also not unrolled, which for its one or two turns would be a loss.
+    """
+    at = lowest_bit(lanes) & -LANES
+    return at, lanes & -(1 << LANES) << at
+
+
+@inlined
+def add_vectors(target: Int64s, to: int, source: Int64s, start: int, lanes: int) -> None:
+    while lanes:
+        at, lanes = next_vector(lanes)
+        store(target, to + at, add(load(target, to + at), load(source, start + at)))
+
+
+@inlined
+def clear_vectors(cells: Int64s, lanes: int) -> None:
+    while lanes:
+        at, lanes = next_vector(lanes)
+        store(cells, at, repeat(0))
+
+
+@inlined
 def clear(cells: Int64s, start: int, width: int) -> None:
     at = 0
     while at < width:
@@ -71,7 +95,7 @@ def start_frame(cells: Int64s, frame: Record, start: int, rows: int, fixed: int,
 
 
 @inlined
-def settle(cells: Int64s, frame: Record, row: int, key: int, width: int) -> bool:
+def settle(cells: Int64s, frame: Record, row: int, key: int) -> bool:
     """Chain a row into the bucket of its branching lanes `key`, or add it to an equal row and give False."""
     slot = frame.slots + ((key * _GOLDEN >> frame.shift) & ((1 << (64 - frame.shift)) - 1))
     other = cells[slot]
@@ -80,10 +104,7 @@ def settle(cells: Int64s, frame: Record, row: int, key: int, width: int) -> bool
         cells[other + BASE] += cells[row + BASE]
         cells[other + COUNT] += cells[row + COUNT]
         cells[row + MASK] = 0
-        at = HEAD
-        while at < HEAD + width:
-            store(cells, other + at, add(load(cells, other + at), load(cells, row + at)))
-            at += LANES
+        add_vectors(cells, other + HEAD, cells, row + HEAD, frame.branching | frame.optional)
         return False
     lane = bit_length(key) - 1
     cells[row + NEXT] = cells[frame.start + lane] & -(frame.filled >> lane & 1)
@@ -103,24 +124,20 @@ def fewest_branching(frame: Record, constraints: Constraints) -> int:
 def push_up(cells: Int64s, frame: Record, row: int, constraints: Constraints) -> None:
     """Move the chain from `row`, whose lane was just cut off, to the buckets below (Algorithm 3, step 2)."""
     branching, fewest = frame.branching, fewest_branching(frame, constraints)
-    width = width_of(branching | frame.optional)
     while row:
         following, key = cells[row + NEXT], cells[row + MASK] & branching
         if count_bits(key) >= fewest:
-            settle(cells, frame, row, key, width)
+            settle(cells, frame, row, key)
         row = following
 
 
 @inlined
-def add_columns(cells: Int64s, first: int, lane: int, width: int, columns: Int64s) -> Bucket:
-    clear(columns, 0, width)
+def add_columns(cells: Int64s, first: int, lane: int, alive: int, columns: Int64s) -> Bucket:
+    clear_vectors(columns, alive)
     row, in_all = first, -1
     rows = base = support = in_any = 0
     while row:
-        at = 0
-        while at < width:
-            store(columns, at, add(load(columns, at), load(cells, row + HEAD + at)))
-            at += LANES
+        add_vectors(columns, 0, cells, row + HEAD, alive)
         rows += 1
         base += cells[row + BASE] + cells[row + HEAD + lane]
         support += cells[row + COUNT]
@@ -146,14 +163,14 @@ def add_gains(cells: Int64s, bucket: Bucket, width: int, gains: Int64s) -> int:
 
 
 @inlined
-def gains_of(vector: Int64s, start: int, lanes: int, width: int) -> tuple[int, int]:
+def gains_of(vector: Int64s, start: int, lanes: int) -> tuple[int, int]:
     """The sum and the largest of the gains in the given lanes."""
     sums = best = repeat(0)
-    at = 0
-    while at < width:
+    left = lanes
+    while left:
+        at, left = next_vector(left)
         gains = where(lanes >> at, larger(load(vector, start + at), repeat(0)))
         sums, best = add(sums, gains), larger(best, gains)
-        at += LANES
     return total(sums), largest(best)
 
 
@@ -169,11 +186,11 @@ def project(cells: Int64s, bucket: Bucket, child: Record, to: int, constraints: 
             cells[to + MASK] = cells[row + MASK] & ~(1 << bucket.lane)
             cells[to + BASE] = cells[row + BASE] + cells[row + HEAD + bucket.lane]
             cells[to + COUNT] = cells[row + COUNT]
-            at = HEAD
-            while at < HEAD + width:
-                store(cells, to + at, load(cells, row + at))
-                at += LANES
-            if settle(cells, child, to, key, width):
+            left = branching | child.optional
+            while left:
+                at, left = next_vector(left)
+                store(cells, to + HEAD + at, load(cells, row + HEAD + at))
+            if settle(cells, child, to, key):
                 to += HEAD + width
         row = cells[row + NEXT]
     child.end = to

@@ -10,7 +10,19 @@ from lucrum.jit.intrinsics import count_bits, lowest_bit
 from lucrum.jit.lanes import LANES, add, larger, load, repeat, store, total, where
 from lucrum.search.constraints import Constraints, may_accept
 from lucrum.search.families import layout
-from lucrum.search.huikm.dense_frames import BASE, COUNT, HEAD, MASK, NEXT, WIDEST, Bucket, clear, width_of
+from lucrum.search.huikm.dense_frames import (
+    BASE,
+    COUNT,
+    HEAD,
+    MASK,
+    NEXT,
+    WIDEST,
+    Bucket,
+    add_vectors,
+    clear,
+    next_vector,
+    width_of,
+)
 from lucrum.search.huikm.stack import Stack
 
 MOST_LAST_LANES = 4  # a larger table has too many entries that the bounds would have spared
@@ -47,15 +59,7 @@ def emit_family(
 
 
 @inlined
-def _add_lanes(cells: Int64s, target: int, source: int, stride: int) -> None:
-    at = HEAD
-    while at < stride:
-        store(cells, target + at, add(load(cells, target + at), load(cells, source + at)))
-        at += LANES
-
-
-@inlined
-def _fill_table(cells: Int64s, table: int, stride: int, bucket: Bucket, branching: int) -> None:
+def _fill_table(cells: Int64s, table: int, stride: int, bucket: Bucket, alive: int, branching: int) -> None:
     """Bit `b` of an entry's number stands for the `b`th lowest branching lane."""
     count, row = count_bits(branching), bucket.first
     clear(cells, table, stride << count)
@@ -68,7 +72,7 @@ def _fill_table(cells: Int64s, table: int, stride: int, bucket: Bucket, branchin
         cells[entry + _LACKING] |= ~mask
         cells[entry + BASE] += cells[row + BASE] + cells[row + HEAD + bucket.lane]
         cells[entry + COUNT] += cells[row + COUNT]
-        _add_lanes(cells, entry, row, stride)
+        add_vectors(cells, entry + HEAD, cells, row + HEAD, alive)
         row = cells[row + NEXT]
     for bit in range(count):
         number = 1 << bit
@@ -80,7 +84,7 @@ def _fill_table(cells: Int64s, table: int, stride: int, bucket: Bucket, branchin
             cells[target + _LACKING] |= cells[source + _LACKING]
             cells[target + BASE] += cells[source + BASE]
             cells[target + COUNT] += cells[source + COUNT]
-            _add_lanes(cells, target, source, stride)
+            add_vectors(cells, target + HEAD, cells, source + HEAD, alive)
 
 
 @inlined
@@ -91,7 +95,7 @@ def emit_subsets(
     cells, width, count = stack.tree.utilities, width_of(optional | branching), count_bits(branching)
     stride, chosen = HEAD + width, 0
     stack.state[0].effort -= _EFFORT_AN_ENTRY << count
-    _fill_table(cells, table, stride, bucket, branching)
+    _fill_table(cells, table, stride, bucket, optional | branching, branching)
     cells[table + _FOLDED] = optional
     for number in range(1, 1 << count):
         chosen = (chosen - branching) & branching  # the next subset
@@ -102,12 +106,12 @@ def emit_subsets(
         folded |= in_all & branching & (lowest - 1)
         cells[entry + _FOLDED] = folded if is_family else -1
         sums = gains = repeat(0)
-        at = 0
-        while at < width:
+        left = optional | branching
+        while left:
+            at, left = next_vector(left)
             columns = load(cells, entry + HEAD + at)
             sums = add(sums, where(chosen >> at, columns))
             gains = add(gains, where(folded >> at, larger(columns, repeat(0))))
-            at += LANES
         utility, length = cells[entry + BASE] + total(sums), fixed + count_bits(chosen)
         is_family &= (length <= constraints.max_length) & (
             (in_all == folded | chosen | 1 << bucket.lane) | (not constraints.closed)

@@ -259,7 +259,7 @@ def push_dense(
         if count_bits(mask & branching) >= fewest:
             cells[to + dense_frames.MASK], cells[to + dense_frames.COUNT] = mask, utilities[row + COUNT]
             cells[to + dense_frames.BASE] = utilities[row + BASE] + utilities[own]
-            if dense_frames.settle(cells, frame, to, mask & branching, width):
+            if dense_frames.settle(cells, frame, to, mask & branching):
                 to += dense_frames.HEAD + width
     frame.end = to
     stack.state[0].dense_depth = 1
