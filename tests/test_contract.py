@@ -96,7 +96,7 @@ def tiny_steps(monkeypatch):
         (huikm, "_SHORTEST_HUGE_ROW", 1),
         (top, "_PATIENCE", 8),
         (top, "_PATIENCE_A_CELL", 0),
-        (top, "_SEED_LENGTHS", 1),
+        (top, "_SEED_LENGTHS", slice(3)),
         (rival, "_HEAD_START", 0),
         (rival, "_TURN", 4),
         (ordering, "_CHUNK", 3),
