@@ -341,3 +341,14 @@ def test_notebook_displays_leave_the_page_and_each_other_alone(show, shop):
     assert page.locator(".lucrum").last.locator("tbody tr").count() == 20
     assert "and 480 more rows" in page.locator(".lucrum").last.inner_text()
     assert max(map(len, displays)) < 40_000
+
+
+def test_orders_without_a_date_are_not_the_latest_period(show):
+    lines = {"order": [1, 2, 3], "item": "a", "utility": 1, "date": [date(2025, 1, 1), date(2026, 1, 1), None]}
+    page = show(lucrum.mine(lucrum.read(pl.DataFrame(lines), period="year")))
+    assert page.locator(".card .rank").all_inner_texts() == ["2026:", "2025:", "(empty):"]
+
+
+def test_an_empty_report_says_why_in_whole_sentences(show):
+    page = show(lucrum.bundles([{"a": 1, "b": 2}]))
+    assert "Take a longer period, or categories with a product table." in page.inner_text("header")

@@ -45,8 +45,9 @@ def groups_of(answer: Answer) -> list[Group]:
 def foremost(answer: Answer, groups: list[Group]) -> list[int]:
     """The codes of the groups, from the latest period or else from the largest. A selection keeps only its own."""
     codes = range(len(groups)) if answer.selected_from is None else np.unique(answer.table["group"].values).tolist()
-    by_period = Brief(answer).by_period
-    return sorted(codes, key=lambda code: -code if by_period else -groups[code].dataset.row_count)
+    if not Brief(answer).by_period:
+        return sorted(codes, key=lambda code: -groups[code].dataset.row_count)
+    return sorted(codes, key=lambda code: (groups[code].name == group_name(None), -code))  # no date is not the latest
 
 
 def compare(answer: Answer, entries: list[Entry], groups: list[Group]) -> Comparison | None:
