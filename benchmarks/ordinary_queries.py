@@ -104,7 +104,8 @@ def _draw(seed: int, folder: Path, cap: float) -> Case:
     shared = _some(rng, [("min_support", 0.35, support), ("exclude", 0.15, other)])
     verb = rng.choices(["mine", "count", "bundles", "rules", "score", "sequences"], weights=[12, 2, 2, 2, 1, 2])[0]
     is_cross_level = "taxonomy" in READINGS[file][reading]
-    if verb == "sequences" and (data.dataset.days is None or data.dataset.customers is None or is_cross_level):
+    lacks_sequences = data.dataset.days is None or data.dataset.customers is None
+    if (verb == "sequences" and lacks_sequences) or (is_cross_level and verb != "count"):
         verb = "mine"
     if verb == "score":
         return Case(seed, file, reading, verb, {"itemsets": [[one, other], rest]})

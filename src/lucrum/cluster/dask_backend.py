@@ -52,11 +52,11 @@ class DaskBackend(Backend):
     def transform(self, function: Callable[[Problem, int], Problem]) -> Self:
         return type(self)(self._client, self._start(function), self.item_count, self.required, self.scheduler)
 
-    def in_one_part(self) -> Self:
+    def in_one_partition(self) -> Self:
         whole = self._client.submit(_joined, *self._partitions, pure=False)
         return type(self)(self._client, [whole], self.item_count, self.required, self.scheduler)
 
-    def find_by_part(self, finder: Finder, collector: Collector, constraints: Constraints) -> None:
+    def find_by_partition(self, finder: Finder, collector: Collector, constraints: Constraints) -> None:
         find = partial(_find, finder=finder, blank=collector.blank(), constraints=constraints)
         collect(self._client, self.scheduler, start(self._client, find, self._partitions), collector, constraints, None)
 
@@ -82,7 +82,7 @@ class DaskBackend(Backend):
 
     def _on_copies(self, function: Callable[..., Any], order: Int64s) -> list[Future]:
         """Where all the rows fit each thread, nothing is shuffled, and the threads take the ranks by turns."""
-        [whole] = self.in_one_part()._partitions
+        [whole] = self.in_one_partition()._partitions
         workers = [worker for worker, threads in self._client.nthreads().items() for _ in range(threads)]
         workers = workers[: max(len(order), 1)]
         shards = [Shard(order, range(first, len(order), len(workers))) for first in range(len(workers))]

@@ -13,6 +13,7 @@ Answer = TypeVar("Answer")
 
 _ROWS_A_LENGTH_IN_DOUBT = 64  # HUIKM is sure to be quicker when rows > 64 x the mean row length
 _LONGEST_EASY_ROW = 16  # either engine is done at once
+_FEWEST_ROWS_FOR_TREE = 3  # that an itemset must need: single rows and pairs are quick to list
 _SHORTEST_FOR_ROWS = 7  # a tree is quick for any shorter itemsets
 
 
@@ -20,8 +21,7 @@ def solve(backend: Backend, constraints: Constraints, work: Callable[[Backend, s
     """What `work(backend, algorithm)` gives, and the algorithm that gave it.
 
     On few, long rows either engine can take a thousand times as long as the other. So a favourite that is not done
-    soon gives a sixth of the work to the other engine, and the first answer counts. Both would give the same. Turns
-    go by effort, not by the clock, so the load on the machine does not decide which one is reported.
+    soon gives a sixth of the work to the other engine, and the first answer counts. Both would give the same.
     """
     is_easy = backend.longest <= _LONGEST_EASY_ROW or constraints.max_length < _SHORTEST_FOR_ROWS
     if is_easy or backend.row_count**2 > _ROWS_A_LENGTH_IN_DOUBT * backend.cell_count:
@@ -43,7 +43,7 @@ def _favours_rows(backend: Backend, constraints: Constraints) -> bool:
         return False
     # A tree stays shallow if an itemset needs more rows than two items are likely to share.
     needed_rows = max(constraints.min_support, constraints.threshold / max(backend.map(_heaviest_row)))
-    return needed_rows < max(3, 2 * rows * (overlap * rows / backend.cell_count) ** 2)
+    return needed_rows < max(_FEWEST_ROWS_FOR_TREE, 2 * rows * (overlap * rows / backend.cell_count) ** 2)
 
 
 def _heaviest_row(problem: Problem, _threads: int) -> int:

@@ -52,10 +52,10 @@ class Backend(ABC):
         """A backend whose partitions are `function(partition, threads)`."""
 
     @abstractmethod
-    def in_one_part(self) -> Self: ...
+    def in_one_partition(self) -> Self: ...
 
     @abstractmethod
-    def find_by_part(self, finder: Finder, collector: Collector, constraints: Constraints) -> None:
+    def find_by_partition(self, finder: Finder, collector: Collector, constraints: Constraints) -> None:
         """Collect what the finder gives for each partition."""
 
     @abstractmethod
@@ -81,7 +81,7 @@ class Backend(ABC):
         return np.array([(0, 0, 0), *self.map(_sizes)])
 
     @property
-    def part_count(self) -> int:
+    def partition_count(self) -> int:
         return len(self._sizes) - 1
 
     @property
@@ -114,10 +114,10 @@ class LocalBackend(Backend):
     def transform(self, function: Callable[[Problem, int], Problem]) -> Self:
         return type(self)(function(self._problem, self.scheduler.threads), self.scheduler)
 
-    def in_one_part(self) -> Self:
+    def in_one_partition(self) -> Self:
         return self
 
-    def find_by_part(self, finder: Finder, collector: Collector, constraints: Constraints) -> None:
+    def find_by_partition(self, finder: Finder, collector: Collector, constraints: Constraints) -> None:
         finder(self._problem, self.scheduler, collector, constraints)
 
     def find_by_shard(self, finder: ShardFinder, collector: Collector, constraints: Constraints) -> None:

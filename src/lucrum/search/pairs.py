@@ -1,7 +1,16 @@
 """Sorting inside a kernel, without allocating."""
 
 from lucrum.core.arrays import Int64s
-from lucrum.jit.decorators import helper
+from lucrum.jit.decorators import helper, inlined
+
+
+@inlined
+def first_gap(count: int) -> int:
+    """For Shellsort with Knuth's gaps 1, 4, 13, ...: the first that is about a ninth of the count."""
+    gap = 1
+    while 9 * (gap + 1) <= count:
+        gap = 3 * gap + 1
+    return gap
 
 
 @helper
@@ -10,9 +19,7 @@ def sort_pairs(pairs: Int64s, begin: int, count: int) -> None:
 
     Shellsort, which for the few pairs of most calls is a plain insertion sort.
     """
-    gap = 1
-    while 9 * gap < count - 8:
-        gap = 3 * gap + 1
+    gap = first_gap(count)
     end = begin + 2 * count
     while gap:
         step = 2 * gap

@@ -18,7 +18,7 @@ PAUSE_FIELDS = (
     "cells_room",
     "cells_needed",
 )
-_FEWEST_FAMILY_CELLS = 2**19
+_FEWEST_FAMILY_CELLS = 2**19  # enough for a step of full effort, and untouched pages take no memory
 
 
 def record(*fields: str) -> np.dtype[np.void]:

@@ -7,9 +7,10 @@ from lucrum.search.backend import Backend
 from lucrum.search.constraints import Constraints
 from lucrum.search.problem import Problem
 
-_SAMPLED_ROWS = 128
-_RARE_OVERLAP = 0.99
-_STEPS_A_CELL = 200
+_SAMPLED_ROWS = 128  # all their pairs are compared
+_RARE_OVERLAP = 0.99  # the share of pairs of rows that have no more items in common than the split length
+_STEPS_A_CELL = 200  # that finding partners may take: about what the tree takes
+_ROWS_AT_THE_THRESHOLD = 7  # the second paper's experiments put a partition at 5 to 10 rows over the threshold's share
 
 
 def is_wide(backend: Backend) -> bool:
@@ -18,11 +19,11 @@ def is_wide(backend: Backend) -> bool:
 
 
 def partition_size(backend: Backend, constraints: Constraints) -> int:
-    """The second paper's experiments put a partition at 5 to 10 rows over the threshold's share."""
+    """So many rows that an itemset needs a few of them to reach its share of the threshold or the support."""
     if is_wide(backend):
         return backend.row_count
     share = max(constraints.threshold / max(backend.gains, 1), constraints.min_support / backend.row_count)
-    return min(int(7 / share) + 1, backend.row_count)
+    return min(int(_ROWS_AT_THE_THRESHOLD / share) + 1, backend.row_count)
 
 
 def split_length(backend: Backend, constraints: Constraints) -> int:

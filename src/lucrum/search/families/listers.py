@@ -24,6 +24,8 @@ _FEWEST_FOR_THREADS = 2**16
 _BYTES_AN_ITEMSET = 24  # its offset, utility and support
 _SPARE_ITEMSETS = 2048  # beyond the top N, that are listed at once where many tie
 _MOST_BRIEF_ITEMS = 2**20
+_FEWEST_LISTED = 64  # so few itemsets are quicker to list than to narrow down
+_GALLOP = 16  # by which the steps of that search grow, until one goes too far
 _FINEST_AVERAGE = Fraction(1, 1024)  # in the search for a threshold
 
 
@@ -236,7 +238,7 @@ class TopLister(Keeper):
 
         Bisection by counting is cheap, where listing a long itemset only to drop it is not.
         """
-        most = 2 * min(self._top, self._limit.itemsets, SATURATED // 4) + 64
+        most = 2 * min(self._top, self._limit.itemsets, SATURATED // 4) + _FEWEST_LISTED
         itemsets, items = count_itemsets(families, constraints, walk, most, True)
         self._limit.check(min(itemsets, self._top), 0)
         unit, low = (_FINEST_AVERAGE, constraints.exact_threshold) if self._average else (1, constraints.threshold)
@@ -245,7 +247,7 @@ class TopLister(Keeper):
             middle = min(low + step, (low + high) // 2)
             counted = count_itemsets(families, probe := constraints.at(middle * unit), walk, most, True)
             if counted[0] >= self._top:
-                constraints, low, step, (itemsets, items) = probe, middle, 16 * step, counted
+                constraints, low, step, (itemsets, items) = probe, middle, _GALLOP * step, counted
             else:
                 high = middle
         # Room for one more, as an itemset is written before it is compared with the bar.

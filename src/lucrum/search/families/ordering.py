@@ -14,9 +14,11 @@ from lucrum.core.threads import run_all
 from lucrum.jit.decorators import inlined, kernel
 from lucrum.jit.intrinsics import prefetch, raw
 from lucrum.search.constraints import LOWEST
+from lucrum.search.pairs import first_gap
 
 _CHUNK = 2**15  # itemsets in one task
 _MOST_COMPARED = 2**9  # itemsets that are quicker to sort without keys
+_FEWEST_CHUNKS_FOR_THREADS = 8  # in a sort, where sharing takes a pass of its own
 _AHEAD = 16  # itemsets that are being fetched from memory
 
 
@@ -88,9 +90,7 @@ def _settle_ties(found: ItemsetArrays, keys: Int64s, begin: int, end: int, index
                 prefetch(found.items, found.offsets[keys[stop + _AHEAD // 2] & mask])
             keys[stop] &= mask
             stop += 1
-        gap = 1
-        while 9 * gap < stop - begin:
-            gap = 3 * gap + 1
+        gap = first_gap(stop - begin)
         while gap:
             for at in range(begin + gap, stop):
                 index, to = keys[at], at
@@ -151,11 +151,11 @@ def join(chunks: list[ItemsetArrays]) -> ItemsetArrays:
     return ItemsetArrays(offsets, *(np.concatenate(arrays) for arrays in list(zip(*chunks, strict=True))[1:]))
 
 
-def _key_layout(found: ItemsetArrays, chunks: list[Int64s], skipped: int, threads: int) -> KeyLayout:
+def _key_layout(found: ItemsetArrays, chunks: list[Int64s], skipped: int, code_bits: int, threads: int) -> KeyLayout:
     index_bits = len(found.utilities).bit_length()
     extremes = run_all(lambda keys: _extremes(found, keys, (1 << index_bits) - 1), chunks, threads)
     best, minus_worst, longest, minus_shortest = np.max(extremes, axis=0).tolist()
-    length_bits, code_bits = (longest + minus_shortest).bit_length(), int(found.items.max(initial=1)).bit_length()
+    length_bits = (longest + minus_shortest).bit_length()
     spare = 63 - index_bits - (best + minus_worst).bit_length()
     if spare < length_bits:
         return KeyLayout(best, max(-spare, 0), 0, 0, skipped, 0, 0, index_bits)
@@ -164,17 +164,19 @@ def _key_layout(found: ItemsetArrays, chunks: list[Int64s], skipped: int, thread
 
 
 def _sort(keys: Int64s, threads: int) -> None:
-    if threads == 1 or len(keys) < 8 * _CHUNK:
+    if threads == 1 or len(keys) < _FEWEST_CHUNKS_FOR_THREADS * _CHUNK:
         keys.sort()
     else:
         keys.partition(len(keys) // 2)
         run_all(lambda half: _sort(half, (threads + 1) // 2), np.split(keys, [len(keys) // 2]), 2)
 
 
-def _arrange(found: ItemsetArrays, keys: Int64s, skipped: int, threads: int) -> list[tuple[Int64s, int]]:
+def _arrange(
+    found: ItemsetArrays, keys: Int64s, skipped: int, code_bits: int, threads: int
+) -> list[tuple[Int64s, int]]:
     """Turn keys into indices in order, but for the long runs of ties, which are given back for keys of their own."""
     chunks = [keys[begin:end] for begin, end in _spans(len(keys))]
-    layout = _key_layout(found, chunks, skipped, threads)
+    layout = _key_layout(found, chunks, skipped, code_bits, threads)
     run_all(lambda chunk: _make_keys(found, chunk, layout), chunks, threads)
     _sort(keys, threads)
     mask = (1 << layout.index_bits) - 1
@@ -196,9 +198,9 @@ def order_of(found: ItemsetArrays, threads: int) -> Int64s:
     if len(order) <= min(_MOST_COMPARED, _CHUNK):
         _settle_ties(found, order, 0, len(order), len(order).bit_length())
         return order
-    runs = [(order, 0)]
+    runs, code_bits = [(order, 0)], int(found.items.max(initial=1)).bit_length()
     while runs:
-        runs += _arrange(found, *runs.pop(), threads)
+        runs += _arrange(found, *runs.pop(), code_bits, threads)
     return order
 
 

@@ -30,7 +30,7 @@ from lucrum.search.problem import Problem
 
 DROPPED, REQUIRED = -1, -2  # in place of a rank
 MAX_CELLS = 2**31 - 1  # links are 32 bits wide, and merged rows can double the cells
-_FEWEST_CHUNK_CELLS, _MOST_CHUNK_CELLS = 2**16, 2**22
+_FEWEST_CHUNK_CELLS, _MOST_CHUNK_CELLS = 2**16, 2**22  # worth a thread, and soon enough done for Ctrl-C
 _WEIGHT_OF_TWUK = 3  # in the header order, against an item's mean gain. From 2 to 6 makes little difference
 
 
@@ -53,7 +53,7 @@ def _tally_items(rows: Rows, begin: int, end: int, constraints: Constraints, tal
         if stop - first < constraints.min_length:
             continue
         gain, level = best_gains(rows.utilities, first, stop, room)
-        # An item can spoil the closedness of an itemset that it is no part of, so there the whole row's bound counts.
+        # Definition 10 counts on the item's own utility. Closedness must keep the items that only spoil it, too.
         level = LOWEST if constraints.closed or constraints.average else level
         for cell in range(first, stop):
             item, utility = rows.items[cell], rows.utilities[cell]

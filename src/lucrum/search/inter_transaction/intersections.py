@@ -20,6 +20,8 @@ from lucrum.jit.decorators import helper, inlined
 from lucrum.jit.intrinsics import count_bits, lowest_bit
 from lucrum.search.pausing import PAUSE_FIELDS, Record, has_room, record
 
+_EFFORT_AN_INTERSECTION = 64  # beside its partners
+_ITEMS_A_SHARED_ONE = 4  # a guess, for the effort of adding up a partner's gains
 FRAME = record(
     "bits",  # where its intersection starts in `cells`
     "columns",  # the utility of each of the base's items, over the rows that hold the intersection
@@ -185,7 +187,7 @@ def intersect(search: SearchState, parent: Record, chosen: int, frame: Record, m
     for word in range(words):
         cells[frame.bits + word] = cells[parent.bits + word] & cells[cells[chosen] + word]
         length += count_bits(cells[frame.bits + word])
-    state.effort -= (parent.end - parent.partners) * (words + 2) + 64
+    state.effort -= (parent.end - parent.partners) * (words + 2) + _EFFORT_AN_INTERSECTION
     to, columns = frame.partners, parent.columns
     frame.support = parent.support
     for pair in range(parent.partners, parent.end, 2):
@@ -207,5 +209,5 @@ def intersect(search: SearchState, parent: Record, chosen: int, frame: Record, m
         to -= 2
         gain += gain_within(cells, frame.bits, cells[to], words, cells[to] + words)
         cells[to + 1] = gain
-    state.effort -= (frame.end - frame.next) * length // 4
+    state.effort -= (frame.end - frame.next) * length // _ITEMS_A_SHARED_ONE
     return True

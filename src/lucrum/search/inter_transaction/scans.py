@@ -36,14 +36,14 @@ def mine(backend: Backend, collector: Collector, constraints: Constraints, parti
     promising = promising_items(backend.tallies(constraints), constraints, backend.required)
     backend = backend.transform(partial(_long_rows, promising=promising, min_length=constraints.min_length))
     size = partition_size or shape.partition_size(backend, constraints)
-    if size < backend.row_count or (backend.part_count > 1 and not shape.is_wide(backend)):
+    if size < backend.row_count or (backend.partition_count > 1 and not shape.is_wide(backend)):
         candidates = _first_scan(backend, constraints, Partitioning(size, backend.row_count, backend.gains))
         backend = backend.transform(partial(trim, candidates=candidates, min_length=constraints.min_length))
         if not shape.is_wide(backend):
             # Many near copies of a pattern have exponentially many intersections, but merge well on a tree.
             backend.find_by_shard(huikm.find, collector, constraints)
             return
-    backend.in_one_part().find_by_part(_find_families, collector, constraints)
+    backend.in_one_partition().find_by_partition(_find_families, collector, constraints)
 
 
 def _long_rows(problem: Problem, threads: int, promising: Ints, min_length: int) -> Problem:
@@ -68,7 +68,7 @@ def _first_scan(backend: Backend, constraints: Constraints, partitioning: Partit
     """Intersections that between them hold every itemset that is high, or frequent, in some partition."""
     candidates = CandidateLister(backend.item_count, backend.longest, MOST_CANDIDATES)
     try:
-        backend.find_by_part(partial(_find_candidates, partitioning=partitioning), candidates, constraints)
+        backend.find_by_partition(partial(_find_candidates, partitioning=partitioning), candidates, constraints)
     except TooManyError:
         raise LimitError(
             "inter-transaction has too many candidates to hold in memory; use ",

@@ -14,7 +14,8 @@ from lucrum.search.families.layout import add_optional, family_size, start_famil
 from lucrum.search.inter_transaction.intersections import SearchState
 from lucrum.search.pausing import Record, has_room
 
-_NONE, _ALL_HELD = -1, -2
+_NONE, _ALL_HELD = -1, -2  # in place of an item to decide: no partner is in the way, or no subset is left
+_EFFORT_A_PARTNER, _EFFORT_AN_ITEM = 16, 4  # for testing a partner, beside its items, and for emitting an item
 
 
 @inlined
@@ -44,7 +45,7 @@ def _holds_wanted(search: SearchState, frame: Record, bits: int, constraints: Co
             return False
         fixed += count_bits(search.fixed[word])
         length += count_bits(search.allowed[word] & cells[bits + word])
-    state.effort -= length + 16
+    state.effort -= length + _EFFORT_A_PARTNER
     if length < constraints.min_length or fixed > constraints.max_length:
         return False
     for word in range(state.words):
@@ -76,6 +77,7 @@ def _best_lacking(search: SearchState, frame: Record, partner: int) -> int:
 
 @helper
 def emit_family(rows: Rows, search: SearchState, frame: Record) -> None:
+    """Emit the fixed items, with the other allowed ones as optional."""
     state, cells = search.state[0], search.cells
     fixed = optional = utility = 0
     for place in range(state.length):
@@ -90,7 +92,7 @@ def emit_family(rows: Rows, search: SearchState, frame: Record) -> None:
         if (search.allowed[place >> 6] & ~search.fixed[place >> 6]) >> (place & 63) & 1:
             at = add_optional(search.families, at, rows.items[state.base + place], cells[frame.columns + place])
     state.families_end = at
-    state.effort -= 4 * state.length
+    state.effort -= _EFFORT_AN_ITEM * state.length
 
 
 @helper

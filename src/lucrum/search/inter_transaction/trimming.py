@@ -16,8 +16,9 @@ from lucrum.jit.decorators import kernel
 from lucrum.jit.intrinsics import raw
 from lucrum.search.problem import Problem
 
-_CHUNK_STEPS = 2**25
-_MOST_STEPS_A_CELL = 256
+_CHUNK_STEPS = 2**25  # few enough to answer Ctrl-C
+_FEWEST_STEPS_A_CELL, _MOST_STEPS_A_CELL = 16, 256  # a step for each candidate that holds the cell's item is added
+_SAMPLED_CELLS = 2**10
 
 
 class _Holders(NamedTuple):
@@ -64,7 +65,7 @@ def trim(problem: Problem, threads: int, candidates: ItemsetArrays, min_length: 
         _mark_shared(own, holders, min_length, np.zeros(count, np.int64), kept)
         return keep_cells(own, kept)
 
-    steps_a_cell = 16 + int(sizes[rows.items[:: len(rows.items) // 1024 + 1]].mean())
+    steps_a_cell = _FEWEST_STEPS_A_CELL + int(sizes[rows.items[:: len(rows.items) // _SAMPLED_CELLS + 1]].mean())
     if steps_a_cell > _MOST_STEPS_A_CELL:
         # Keeping too much is safe, and keeps the scan linear however many candidates there are.
         return problem._replace(rows=filter_rows(rows, lambda chunk: sizes[chunk.items] > 0, threads))
