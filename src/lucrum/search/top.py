@@ -17,6 +17,7 @@ _PATIENCE, _PATIENCE_A_CELL = 2**25, 256  # in effort: what an easy search takes
 _FIRST_STEP, _SHORTEST_STEP, _LONGEST_STEP = 3.0, 1.1, 256.0  # by which a threshold is divided
 _AIMED_GROWTH, _MOST_GROWTH = 4, 24  # of the effort from one threshold to the next
 _AIMED_SHARE = 2  # of N: a threshold that is a little too low saves another search
+_USUAL_POWER = 8  # of the threshold, with which the number of itemsets falls, until two searches show the true one
 _SEED_LENGTHS = slice(2, 7, 2)  # above the least: the shortest itemsets are quick to find, and often near the best
 
 
@@ -90,8 +91,10 @@ def find_top(
             # Effort tells nothing while there is little of it. Once some itemsets are found, the rest are seldom far.
             is_telling = run.effort >= patience // _AIMED_GROWTH
             by_effort = _scale(effort, run.effort, _AIMED_GROWTH * run.effort) if is_telling else 1
-            by_itemsets = _scale(found, best.share_found, _AIMED_SHARE) if best.share_found else by_effort
+            by_itemsets = _scale(found, best.share_found, _AIMED_SHARE) if found else by_effort
             step = min(max(step, _SHORTEST_STEP) ** min(by_effort, by_itemsets), _LONGEST_STEP)
+            if best.share_found and not found:
+                step = min(step, (_AIMED_SHARE / best.share_found) ** (1 / _USUAL_POWER))
             too_high, effort, found = guess, run.effort, best.share_found
 
 
