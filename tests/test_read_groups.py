@@ -216,3 +216,11 @@ def test_a_cluster_gives_the_same(client, tmp_path, monkeypatch):
     wide = save(tmp_path, "a,b\n1,0\n0,2\n", "wide/one.csv").parent
     save(wide, "a,b\n3,4\n", "two.csv")
     assert lucrum.read(wide, layout="wide", client=client).holding("b")["transaction"].to_list() == [2, 3, 3]
+
+
+def test_holding_takes_an_event_but_no_sequence():
+    data = lucrum.read(pl.DataFrame({"order": 1, "item": "a", "amount": 2, "customer": 1, "date": "2024-01-31"}))
+    row = lucrum.sequences(data, top=1)[0]
+    assert data.holding(row.events[0])["utility"].to_list() == [2]
+    with pytest.raises(lucrum.QueryError, match="one of its events"):
+        data.holding(row)

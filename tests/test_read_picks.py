@@ -200,3 +200,26 @@ def test_the_amount_to_try_is_that_of_a_line():
     lines = pl.DataFrame({"order": [1, 1, 2], "item": ["a", "b", "a"], "Order Total": [10, None, 4], "freight": 1.5})
     assert refusal(lines.drop("freight"))[1] == {"utility": "1"}
     assert refusal(lines.with_columns(price=2))[1] == {"utility": "price"}
+
+
+def test_files_with_different_kinds_of_item_id_are_refused(tmp_path):
+    save(tmp_path, "order,sku,barcode,amount\n1,A,111,6\n", "a.csv")
+    save(tmp_path, "order,sku,barcode,amount\n2,,111,3\n", "b.csv")
+    with pytest.raises(lucrum.InputError, match="kind of item id"):
+        lucrum.read(tmp_path)
+    assert read_rows(tmp_path, item="barcode") == [{111: 6}, {111: 3}]
+
+
+def test_an_id_that_pandas_saved_as_a_float_in_one_file_is_the_same_item(tmp_path):
+    save(tmp_path, "order,sku,amount\n1,7,6\n", "a.csv")
+    save(tmp_path, "order,sku,amount,description\n2,7.0,3,Tea\n2,8.0,1,Jam\n2,,,\n", "b.csv")
+    assert read_rows(tmp_path) == [{7: 6}, {7: 3, 8: 1}]
+    assert lucrum.read(tmp_path).dataset.catalog.labels.to_list() == ["Tea", "Jam"]
+
+
+@pytest.mark.parametrize("name", ["*", "^a$"])
+@pytest.mark.parametrize("role", ["transaction", "item", "utility", "by"])
+def test_a_header_is_no_pattern(tmp_path, name, role):
+    names = {"transaction": "a", "item": "b", "utility": "c", "by": "d", role: name}
+    path = save(tmp_path, ",".join(names.values()) + "\n1,tea,2,x\n1,jam,3,x\n")
+    assert read_rows(path, **names) == [{"tea": 2, "jam": 3}]

@@ -176,7 +176,8 @@ def test_the_extent_of_ods_and_xlsb_is_checked_too():
             lucrum.read(far)
 
 
-def test_more_sales_on_another_sheet_are_not_passed_over(tmp_path):
+def test_a_sheet_of_products_is_no_rival_but_more_sales_are(tmp_path):
+    assert read_rows(workbook(tmp_path, Sales=LINES, Stock=[["item", "description", "price"], ["tea", "T", 1]])) == ROWS
     for more in ([["order", "item", "Betrag"], [2, "jam", 1]], [[2, "jam", 1], [3, "tea", 2]]):
         with pytest.raises(lucrum.InputError, match="any of 'Sales', 'More'"):
             lucrum.read(workbook(tmp_path, Sales=LINES, More=more))

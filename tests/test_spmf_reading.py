@@ -2,6 +2,7 @@ import gzip
 import io
 import random
 from decimal import ROUND_HALF_EVEN, Decimal
+from functools import partial
 
 import polars as pl
 import pytest
@@ -231,7 +232,7 @@ def test_parts_of_a_file_join_to_the_whole(end, size, tmp_path):
     whole = read_spmf([path], layout="spmf")
     parts = [read_spmf([part], layout="spmf") for part in cut_file(path, size)]
     catalog, decimals, codes = agree(parts)
-    joined = concatenate(conform(part, catalog, decimals, own) for part, own in zip(parts, codes, strict=True))
+    joined = concatenate(map(partial(conform, catalog=catalog, decimals=decimals), parts, codes))
     assert len(parts) >= min(20, path.stat().st_size // (size + 40))
     assert rows_of(joined) == rows_of(whole)
     assert joined.catalog.labels.equals(whole.catalog.labels)

@@ -13,6 +13,7 @@ from lucrum.core.catalog import Catalog
 from lucrum.core.dataset import Dataset
 from lucrum.core.partition import NO_CUSTOMER, Partition, join_partitions
 from lucrum.core.rows import row_chunks, sum_by_row
+from lucrum.errors import QueryError
 from lucrum.io.sales.periods import dates_of
 from lucrum.io.writers.columns import amounts
 
@@ -20,6 +21,8 @@ from lucrum.io.writers.columns import amounts
 def lines_holding(dataset: Dataset, items: Any) -> pl.DataFrame:
     """A row for each line of each transaction that holds all these items. Only those leave a cluster's workers."""
     row = items._asdict() if hasattr(items, "_asdict") else {"items": items}
+    if "events" in row:
+        raise QueryError("a sequence spans several transactions; give one of its events, such as row.events[0]")
     names = row["items"] if "items" in row else [*row["antecedent"], row["consequent"]]
     codes = item_codes(dataset, "items", item_names("items", names))
     group = None

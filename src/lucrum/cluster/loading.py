@@ -14,7 +14,7 @@ from distributed import Client, Future
 from lucrum.cluster.connection import threads_of
 from lucrum.cluster.dask_rows import DaskRows
 from lucrum.cluster.tasks import exchange, gathered, start
-from lucrum.core.arrays import Ints, Rows, offsets_of
+from lucrum.core.arrays import Rows, offsets_of
 from lucrum.core.catalog import Catalog
 from lucrum.core.dataset import Dataset
 from lucrum.core.partition import Partition, join_partitions
@@ -56,7 +56,7 @@ def read_text(
     cuts = [cut for file in files for cut in cut_file(file, _SPMF_BYTES_A_TASK)]
     parts = start(client, partial(_read_cut, cuts=cuts, layout=layout, options=options), range(len(cuts)))
     catalog, decimals, codes = joining.agree([head for head, _ in gathered(start(client, _head, parts))])
-    conform = partial(_conform, catalog=Catalog(catalog.ids.clear()), decimals=decimals)
+    conform = partial(joining.conform, catalog=Catalog(catalog.ids.clear()), decimals=decimals)
     conformed = [client.submit(conform, part, own, pure=False) for part, own in zip(parts, codes, strict=True)]
     dataset = _spread(client, conformed, catalog, name)
     if not dataset.row_count:
@@ -125,10 +125,6 @@ def _head(part: Dataset) -> tuple[Dataset, int]:
 def _read_cut(number: int, cuts: list[Part], layout: Literal["spmf", "baskets"], options: ReadOptions) -> Dataset:
     settings = {"encoding": options.encoding, "separator": options.separator, "decimal": options.decimal}
     return read_spmf([cuts[number]], layout=layout, threads=1, **settings)
-
-
-def _conform(part: Dataset, codes: Ints, catalog: Catalog, decimals: int) -> Dataset:
-    return joining.conform(part, catalog, decimals, codes)
 
 
 def _joined_in_place(lines: Lines, terms: Terms) -> Partition:

@@ -70,6 +70,8 @@ def read_baskets(source: Any, options: ReadOptions) -> tuple[Cells, Origin]:
         separator = options.separator or pick_separator([line for _, line in lines], with_utilities=False)
         origin = Origin(name_of(source), paths_of(source)).noting(COMMENTS, comments)
         return _tidied(_cut(lines, separator, origin.name), options.header, options, origin)
+    from polars.selectors import by_name
+
     from lucrum.io.tables import open_table
     from lucrum.io.tables.frames import is_frame
     from lucrum.io.tables.table import Table
@@ -79,9 +81,9 @@ def read_baskets(source: Any, options: ReadOptions) -> tuple[Cells, Origin]:
     is_sheet = isinstance(source, File) and kind_of(source) == "excel"
     table = open_table(source, replace(options, header=False) if is_sheet else options)
     names = [name for name in table.columns if name not in table.index]
-    frames = [chunk.cells.select(names) for chunk in table.chunks(names)]
+    frames = [chunk.cells for chunk in table.chunks(names)]
     lists = [name for name in names if any(cells[name].dtype.is_nested() for cells in frames)]
-    rows = [list(_texts(row)) for cells in frames for row in cells.select(lists or names).iter_rows()]
+    rows = [list(_texts(row)) for cells in frames for row in cells.select(by_name(lists or names)).iter_rows()]
     origin = Origin(table.source, table.files)
     if is_sheet:
         return _tidied(rows, options.header, options, origin)
@@ -155,16 +157,28 @@ def _tidied(rows: Cells, header: bool | None, options: ReadOptions, origin: Orig
     if errors := sorted(filter(_ERROR.fullmatch, {cell for basket in baskets for cell in basket})):
         raise InputError(f"{origin.name}: a cell holds the error {errors[0]} in place of an item; correct or clear it")
     if options.item_separator or all(len(basket) <= 1 for basket in baskets):
-        cells = [cell for basket in baskets for cell in basket]
-        mark = options.item_separator or options.separator or pick_separator(cells, with_utilities=False)
-        if options.item_separator or mark != " " or all(map(_LIST.fullmatch, cells)):
-            mark = "," if mark == " " and not options.item_separator else mark
-            baskets = [[item for cell in basket for item in _listed(cell, mark) if item] for basket in baskets]
+        baskets = _taken_apart(baskets, options)
     if any(len(basket) > 2 for basket in baskets[1:]) and all(
         _FLAGS.issuperset(map(str.lower, row)) for row in baskets[1:]
     ):
         raise InputError(f"{origin.name}: the cells say yes or no for each column; use ", Option("layout", "wide"))
     return list(filter(None, baskets)), origin
+
+
+def _taken_apart(baskets: Cells, options: ReadOptions) -> Cells:
+    """The baskets with each cell that lists several items replaced by them. A space alone shows no list."""
+    cells = [cell for basket in baskets for cell in basket]
+    mark = options.item_separator or options.separator or pick_separator(cells, with_utilities=False)
+    if mark == " " and not options.item_separator:
+        if not any(map(_LIST.fullmatch, cells)):
+            return baskets
+        mark = ","
+    import polars as pl
+
+    from lucrum.io.sales.lists import split_text
+
+    lists = iter(split_text(pl.Series(cells, dtype=pl.String), mark).to_list())
+    return [[item.strip() for _ in basket for item in next(lists)] for basket in baskets]
 
 
 def _count_titles(rows: Cells, source: str) -> int:
@@ -262,11 +276,3 @@ def _unpadded(cells: list[str]) -> list[str]:
     while end and cells[end - 1] in _PADDING:
         end -= 1
     return cells[:end]
-
-
-def _listed(cell: str, mark: str) -> list[str]:
-    """The items in a cell, which may be written as a list in Python or R."""
-    if _LIST.fullmatch(cell):
-        items = re.findall(rf"""\s*(?:'([^']*)'|"([^"]*)"|(.+?))\s*(?:{re.escape(mark)}|$)""", cell[1:-1])
-        return list(map("".join, items))
-    return [item.strip() for item in cell.split(mark)]

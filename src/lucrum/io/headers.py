@@ -107,7 +107,8 @@ def distinct_names(cells: Iterable[str]) -> list[str]:
     """Column names for a header row. A name that comes again ends in its count, in binary digits that are blanks."""
     names, counts = [], Counter[str]()
     for name in map(str.strip, cells):
-        names.append(name + f"{counts[name]:b}".lstrip("0").translate(_BLANK_DIGITS))
+        is_pattern = name == "*" or name[:1] + name[-1:] == "^$"  # to Polars, unless a blank stands before it
+        names.append(" " * is_pattern + name + f"{counts[name]:b}".lstrip("0").translate(_BLANK_DIGITS))
         counts[name] += 1
     return names
 

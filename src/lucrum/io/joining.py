@@ -122,7 +122,7 @@ def agree(partitions: Sequence[Dataset]) -> Agreement:
     return Agreement(labelled(ids, names), fitting_decimals(total, wanted, count), codes)
 
 
-def conform(partition: Dataset, catalog: Catalog, decimals: int, codes: Ints) -> Dataset:
+def conform(partition: Dataset, codes: Ints, *, catalog: Catalog, decimals: int) -> Dataset:
     """A partition in the terms of an `Agreement`, with its own entry of the agreement's `codes`."""
     rows = partition.rows._replace(items=codes[partition.rows.items])
     if decimals == partition.decimals:

@@ -8,6 +8,7 @@ from collections import ChainMap
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import numpy as np
@@ -25,7 +26,7 @@ from lucrum.io import headers
 from lucrum.io.categories import parents_of
 from lucrum.io.joining import labelled
 from lucrum.io.options import ReadOptions
-from lucrum.io.sales.coded import Coded, plain_integers
+from lucrum.io.sales.coded import Coded, plain_integers, without_points
 from lucrum.io.sales.item_tables import read_item_tables
 from lucrum.io.sales.lines import Lines, LineStats, join_stats
 from lucrum.io.sales.opening import read_lines
@@ -76,7 +77,7 @@ def read_sales(
     request = Request(options, read_item_tables(options), typed, _taxonomy_columns(options))
     shares = [(source, share) for source in sources for share in backend.shares(source)]
     parts = backend.start(partial(read_lines, request=request), *zip(*shares, strict=True))
-    stats = _checked(backend.gather(_stats, parts), name)
+    stats = _checked(backend.gather(attrgetter("stats"), parts), name)
     total = int(stats.magnitude * 10**stats.decimals)
     decimals = fitting_decimals(total, stats.decimals, stats.lines)
     is_rounded = decimals < stats.decimals
@@ -125,6 +126,12 @@ def _checked(parts: Sequence[LineStats], name: str) -> LineStats:
                 "give the columns the same names, and choose with ", Option("utility"), " or ", Option("price")
             )
             raise InputError(f"{name}: the files differ in their amounts ({both}); ", remedy)
+    items = {part.origin.columns["item"]: part.origin.name for part in parts if "item" in part.origin.columns}
+    kinds = [fits[0] for tier in headers.PRODUCT_ID if (fits := headers.candidates(items, [tier]))]
+    if len(kinds) > 1:  # one product would be two items
+        both = " and ".join(f"{items[column]} has {column!r}" for column in kinds)
+        remedy = Message("give them one column of ids, and name it with ", Option("item"))
+        raise InputError(f"{name}: the files differ in their kind of item id ({both}); ", remedy)
     columns = {**first.columns, **ChainMap(*(dict(part.origin.columns) for part in parts))}
     if len(stats.joins) > 1:
         raise InputError(f"{name}: only some of the files have a column of transactions; read them apart")
@@ -163,16 +170,21 @@ def _catalog(stats: LineStats) -> tuple[Catalog, Coded]:
     A name that stands for a missing id is the item that has this name on other lines, if there is just one.
     """
     written = ids = stats.seen.get("item", pl.Series(dtype=pl.Int64)).unique()
-    if "name" in stats.seen and stats.labels:
-        named = pl.concat(stats.labels).filter(
+    labels = stats.labels
+    if "name" in stats.seen and labels:
+        named = pl.concat(labels).filter(
             pl.col("label").is_in(stats.seen["name"].implode()), pl.col("id") != pl.col("label")
         )
         named = named.unique(["id", "label"]).filter(
             pl.col("label").is_unique(), ~pl.col("id").is_in(stats.seen["name"].implode())
         )
         ids = written.cast(pl.String).replace(named["label"], named["id"])
+    if len(stats.origin.files) > 1 and ids.dtype == pl.String:  # pandas saves 7 as 7.0 in the files that have gaps
+        whole = without_points(ids).cast(pl.String)
+        if whole.n_unique() < ids.n_unique():
+            ids, labels = whole, [each.with_columns(without_points(each["id"]).cast(pl.String)) for each in labels]
     different = _ascending(ids)
-    catalog, kind = labelled(different, stats.labels), code_type(len(different))
+    catalog, kind = labelled(different, labels), code_type(len(different))
     if ids is written:
         return catalog, Coded(different, np.arange(len(different), dtype=kind))
     return catalog, Coded(written, places_in(different, ids.cast(different.dtype)).to_numpy().astype(kind))
@@ -205,10 +217,6 @@ def _totals(partition: Partition) -> tuple[int, ...]:
     """The rows, lines, gains and losses."""
     sums = [gains_and_losses(chunk.utilities) for chunk in row_chunks(partition.rows)]
     return partition.row_count, len(partition.rows.items), *map(sum, zip(*sums, strict=True))
-
-
-def _stats(lines: Lines) -> LineStats:
-    return lines.stats
 
 
 def _rounded(lines: Lines, decimals: int) -> Lines:

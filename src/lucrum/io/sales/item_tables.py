@@ -214,7 +214,7 @@ def _open_stored(option: str, source: Any, own: ReadOptions, options: ReadOption
         raise QueryError(Option(option), f" must be one table, and {source} has {len(files)} files")
     if kind_of(files[0]) not in ("excel", "database") and len(options.given(("prices", "products"))) == 1:
         options.refuse(["prices_sheet"], f"{name_of(files[0])}, which is no workbook")
-    return open_table(files[0], replace(own, sheet=options.prices_sheet, table=table))
+    return open_table(files[0], replace(own, sheet=options.prices_sheet, table=table), of_sales=False)
 
 
 def _names_a_part(part: Part) -> TypeGuard[Option]:

@@ -14,7 +14,7 @@ def split_lists(chunk: Chunk, column: str, separator: str | None) -> Chunk:
     """A row for each item in a column of lists, or of text with separators. An empty list gives an empty cell."""
     lists = chunk.cells[column]
     if separator is not None and not lists.dtype.is_nested():
-        lists = _split_text(as_text(chunk, column), separator)
+        lists = split_text(as_text(chunk, column), separator)
     if isinstance(lists.dtype, pl.List | pl.Array) and lists.dtype.inner.is_nested():
         problem = f"column {column.strip()!r} holds lists of records or of lists, not of items"
         raise InputError(f"{chunk.source}: {problem}; give each sales line a row of its own")
@@ -23,7 +23,7 @@ def split_lists(chunk: Chunk, column: str, separator: str | None) -> Chunk:
     return Chunk(chunk.source, cells, lambda row: chunk.place(cells[ROW][row]))
 
 
-def _split_text(cells: pl.Series, separator: str) -> pl.Series:
+def split_text(cells: pl.Series, separator: str) -> pl.Series:
     """Lists of the items in cells. One that was saved from Python or JSON loses its brackets and quotes."""
     cell, item = pl.first().str.strip_chars(), pl.element().str.strip_chars()
     is_bracketed = cell.str.contains(r"(?s)^(?:\[.*\]|\{.*\})$")

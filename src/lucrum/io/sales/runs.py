@@ -15,7 +15,7 @@ from lucrum.io.sales.coded import Coded, plain_integers, without_points
 from lucrum.io.sales.evidence import Sample
 from lucrum.io.sales.lines import Runs
 from lucrum.io.sales.scope import Scope
-from lucrum.io.sales.strays import NO_VALUE, require_cells
+from lucrum.io.sales.strays import MAYBE_NO_VALUE, NO_VALUE, require_cells
 from lucrum.io.tables.table import Chunk
 from lucrum.io.values.cells import check_ids, read_ids, says
 from lucrum.io.values.expressions import Evaluator
@@ -110,15 +110,9 @@ class RunReader:
         """One column of the keys, in as little memory as it can be held in."""
         keys = plain_integers(read_ids(chunk, column) if self.joins else chunk.cells[column].cast(pl.String))
         if self.joins:
-            require_cells(chunk, column, keys, "transaction")
             # Lines that have NULL for an order would make one big order. In a part of a key, NA may be a region.
-            missing = says(keys, NO_VALUE + ("|na|none|-" if len(self.keys) == 1 else ""))
-            if missing.any():
-                row = missing.arg_true()[0]
-                remedy = "fill it in, or leave the line out with "
-                raise chunk.error(
-                    row, Message(f"{chunk.quote(row, column)} is no transaction; {remedy}", Option("where"))
-                )
+            missing = says(keys, MAYBE_NO_VALUE if len(self.keys) == 1 else NO_VALUE)
+            require_cells(chunk, column, keys.set(missing, None) if missing.any() else keys, "transaction")
             keys = check_ids(chunk, column, keys)
         # Text that was taken from a chunk keeps all of the chunk's text alive, until it is copied.
         return keys + "" if keys.dtype == pl.String else keys.shrink_dtype()
@@ -127,5 +121,5 @@ class RunReader:
 def _customers(chunk: Chunk, column: str) -> Coded:
     ids, codes = Coded.read(chunk, column)
     if ids.dtype == pl.String:
-        ids = check_ids(chunk, column, ids.set(says(ids, f"{NO_VALUE}|na|none|-"), None))
+        ids = check_ids(chunk, column, ids.set(says(ids, MAYBE_NO_VALUE), None))
     return Coded(without_points(ids), codes)

@@ -13,9 +13,11 @@ from lucrum.io.sales.evidence import nearly_equal, rough_numbers
 from lucrum.io.sales.roles import Roles
 from lucrum.io.tables.table import Chunk
 from lucrum.io.values.cells import TOTAL, says
+from lucrum.io.values.notation import LEAVE_OUT
 
 NO_VALUE = r"null|\\n|nan|<na>|#?n/a|#(?:ref!|div/0!|value!|name\?|num!|null!)"
 """What databases, pandas and spreadsheets write where there is no id."""
+MAYBE_NO_VALUE = f"{NO_VALUE}|na|none|-"
 
 _TOTAL_IN_ORDER = "(?:sub|grand|order|invoice)[ -]?total"  # within an order, a bare "Total" may well be a brand
 _ABOUT_A_TOTAL = r".*\b(?:(?:sub)?totals?|sum)\b.*"
@@ -41,12 +43,12 @@ def require_cells(chunk: Chunk, column: str, values: pl.Series, what: str) -> No
         problem = f"{chunk.quote(row, column)} is no {what}"
         if not filled(chunk, [column])[row]:
             problem = f"no {what} in column {column.strip()!r}"
-        raise chunk.error(row, Message(f"{problem}; fill it in, or leave the line out with ", Option("where")))
+        raise chunk.error(row, f"{problem}; fill it in, or ", LEAVE_OUT)
 
 
 def without_placeholders(chunk: Chunk, ids: Coded, roles: Roles) -> tuple[Chunk, Coded]:
     """Make empty cells of item ids such as NULL. One such as NA is an item, unless a name can take its place."""
-    missing = says(ids.values, f"{NO_VALUE}|na|none|-")
+    missing = says(ids.values, MAYBE_NO_VALUE)
     if missing.any() and roles.label is None:
         missing = ids.values.str.contains(_SURELY_NO_ITEM).fill_null(False)
     if not missing.any():

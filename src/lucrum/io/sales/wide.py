@@ -142,13 +142,8 @@ class WideReader(ChunkReader):
         lines = Chunk(chunk.source, cells, partial(_place, chunk, rows))
         wanted, parts = self.filter(lines, items, evaluator) if self.filters_cells else (None, [])
         if wanted is not None:
-            kept = np.flatnonzero(wanted)
-            lines, items, amounts, rows = (
-                lines.keep(pl.Series(wanted)),
-                items.at(kept),
-                amounts.gather(kept),
-                rows[kept],
-            )
+            kept, lines = np.flatnonzero(wanted), lines.keep(pl.Series(wanted))
+            items, amounts, rows = items.at(kept), amounts.gather(kept), rows[kept]
         if self.prices:
             amounts = self.prices.value(amounts, items, lines)
         runs = self.runs.read(chunk, np.bincount(rows, minlength=chunk.cells.height), evaluator)

@@ -24,7 +24,7 @@ COMMENTS = Note("skipped ", "line", " starting with #, % or @ as comments")
 PADDING_WORDS = ("NA", "N/A", "<NA>", "NaN", "nan", "None", "NULL", "null")
 """What fills the rest of a short basket's row."""
 
-_NOT_PLAIN = rf'(?m)^(?:["\[#]|(?:\d+\.0|{"|".join(PADDING_WORDS)})$)'
+_NOT_PLAIN = rf'(?m)^(?:["\[]|(?:#N/A|#[A-Z/0]+[!?]|\d+\.0|{"|".join(PADDING_WORDS)})$)'
 _SAMPLE_BYTES = 2**12
 _MAX_THREADS = 8  # one thread reads and collects, and can keep no more than these busy
 

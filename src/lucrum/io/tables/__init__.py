@@ -15,24 +15,24 @@ from lucrum.io.tables.json_lines import open_json_lines
 from lucrum.io.tables.table import EXPORTED, WHOLE, Share, Table
 
 
-def open_table(source: Any, options: ReadOptions, share: Share = WHOLE) -> Table:
+def open_table(source: Any, options: ReadOptions, share: Share = WHOLE, of_sales: bool = True) -> Table:
     """Open a file or frame, of which only the header is read. Frames, sheets and databases ignore `share`."""
     if isinstance(source, Table):
         return source
     if not isinstance(source, File):
         return open_frame(source)
-    table = replace(_open_file(source, options, share), files=paths_of(source))
+    table = replace(_open_file(source, options, share, of_sales), files=paths_of(source))
     if list(table.columns) in EXPORTED:
         table = replace(table, verbatim=True)
     return with_partitions(table, source, options) if isinstance(source, Path) else table
 
 
-def _open_file(file: File, options: ReadOptions, share: Share) -> Table:
+def _open_file(file: File, options: ReadOptions, share: Share, of_sales: bool) -> Table:
     kind = kind_of(file)
     if kind == "excel":
         from lucrum.io.tables.sheets import open_sheet
 
-        return open_sheet(file, options)
+        return open_sheet(file, options, of_sales)
     if kind == "csv" or (kind == "text" and not "".join(first_lines(file, options.encoding)).startswith("{")):
         return open_delimited(file, options, share)
     options.refuse(["header"], f"{name_of(file)}, whose columns have names")

@@ -30,7 +30,7 @@ from lucrum.io.tables.workbooks import Grid, OldWorkbook, ZippedWorkbook
 _TYPES = {float: pl.Float64, str: pl.String, bool: pl.Boolean, date: pl.Date, datetime: pl.Datetime, time: pl.Time}
 
 
-def open_sheet(file: File, options: ReadOptions) -> Table:
+def open_sheet(file: File, options: ReadOptions, of_sales: bool) -> Table:
     """Open the one sheet that `sheet` names, or else the one among those not hidden that looks like the sales."""
     source = name_of(file)
     # The libraries fail on damaged files in any number of ways.
@@ -40,7 +40,7 @@ def open_sheet(file: File, options: ReadOptions) -> Table:
         wanted = [_find(book.names, sheet, source) for sheet in options.sheets] or book.shown
         grids = {name: book.grid(name, f"{source}, sheet {name!r}") for name in wanted}
     heads = {name: list(map(_texts, grid.rows[:HEAD_ROWS])) for name, grid in grids.items()}
-    sheet = _likeliest(heads, options, source)
+    sheet = _likeliest(heads, options, source, of_sales)
     source = f"{source}, sheet {sheet!r}"
     if options.header is False:
         return _table(grids[sheet], source, 0)
@@ -56,7 +56,7 @@ def _find(names: list[str], wanted: str | int, source: str) -> str:
     return (by_name or by_number)[0]
 
 
-def _likeliest(heads: dict[str, list[list[str]]], options: ReadOptions, source: str) -> str:
+def _likeliest(heads: dict[str, list[list[str]]], options: ReadOptions, source: str, of_sales: bool) -> str:
     """The only sheet that may hold sales, by its header or by rows like those of one that does."""
     found = {name: header for name, rows in heads.items() if (header := find_header(rows, options.names)).width}
     if not found:
@@ -68,9 +68,11 @@ def _likeliest(heads: dict[str, list[list[str]]], options: ReadOptions, source: 
     enough = min(max(header.known for header in found.values()), SURE_NAMES)
     fitting = [name for name in found if found[name].known >= enough]
     if sales := [name for name in found if has(name, headers.TRANSACTION) and has(name, headers.ITEM)]:
+        # Beside them, a sheet with neither quantities nor amounts lists products.
+        sales += [name for name in fitting if not of_sales or has(name, headers.QUANTITY, headers.UTILITY)]
         last_rows = [heads[name][-1] for name in sales]
         sales += [name for name in found if any(are_alike(heads[name][0], row) for row in last_rows)]
-        fitting = [name for name in found if name in sales or name in fitting]
+        fitting = [name for name in found if name in sales]
     if len(fitting) > 1:
         problem = f"{source}: the data may be on any of {listed(fitting)}; name one, as in "
         raise InputError(problem, Option("sheet", fitting[0]), ", or several, as in ", Option("sheet", fitting))

@@ -164,13 +164,9 @@ class _Translator:
         if kind in types.NUMERIC_TYPES:
             number = Node("as", (value,), "number or null" if isinstance(tree, exp.TryCast) else "number")
             places = [Node("number", value=size.name) for size in tree.to.expressions[1:]]
-            return (
-                node("trunc", number)
-                if kind in types.INTEGER_TYPES
-                else node("round", number, *places)
-                if places
-                else number
-            )
+            if kind in types.INTEGER_TYPES:
+                return node("trunc", number)
+            return node("round", number, *places) if places else number
         if kind == exp.DType.TIME:
             return node("time of day", value if value.operation == "text" else _as("time", value))
         if kind in types.TEMPORAL_TYPES:
