@@ -49,7 +49,7 @@ def test_the_first_command_gives_the_planted_bundles_without_the_best_seller(com
     assert not any("House blend" in line for line in lines)
 
 
-@pytest.mark.parametrize("grouping", [{}, {"by": "Country"}])
+@pytest.mark.parametrize("grouping", [{}, {"by": "Country || ' and islands'"}])
 def test_tables_fit_80_columns_with_long_names_and_large_amounts(grouping):
     lines = pl.read_csv(SHOP).with_columns(
         pl.col("Description") + " IN A RED RETROSPOT GIFT BOX", pl.col("Quantity") * 100

@@ -125,7 +125,12 @@ def test_with_no_threshold_the_top_20_are_shown(command):
 
 
 def test_count_has_no_default_top(command):
-    assert command("mine", "basket.txt", "--count")[:2] == (0, "65535\n")
+    assert command("mine", "basket.txt", "--count")[:2] == command("count", "basket.txt")[:2] == (0, "65535\n")
+
+
+def test_a_command_to_try_is_the_one_that_ran(command, folder):
+    (folder / "open.csv").write_text("Order,SKU,Sales,Profit\n1,a,5,2\n")
+    assert "try lucrum bundles open.csv --utility " in command("bundles", "open.csv")[2][0]
 
 
 def test_a_piped_table_is_whole(command):
@@ -163,7 +168,10 @@ def test_names_may_hold_commas_and_spaces(command, names, ids):
         ("mine sales.csv --min-utilty 3", "did you mean --min-utility?"),
         ("mine sales.csv bakery.txt", "put a glob"),
         ("mine sales.csv --include POST,Tepot", "'Teapot'"),
-        ("mine sales.csv --count -o out.csv", "--count prints one number"),
+        ("mine sales.csv --count -o out.csv", "is one number"),
+        ("count sales.csv --format csv", "is one number"),
+        ("bundles sales.csv --min-utility 5", "no option of this command, but of mine, count and sequences"),
+        ("mine sales.csv --min_utility 5", "did you mean --min-utility?"),
         ("convert bakery.txt bakery.txt", "is an input"),
         ("convert missing.csv out.doc", "cannot tell a format"),
         ("mine sales.csv --include Caf\udce9", "is not in the encoding"),

@@ -108,7 +108,7 @@ def test_every_format_tells_the_group(tmp_path):
         "group       utility  support  length   share  items\n",
         "=North            9        2       1   75.0%  1\n",
         "South\\nEnd        9        1       1  100.0%  2\n",
-        "                  1        1       1  100.0%  1\n",
+        "(empty)           1        1       1  100.0%  1\n",
     ]
     assert lines("spmf") == ["1 #UTIL: 9 #GROUP: =North\n", "2 #UTIL: 9 #GROUP: South\\nEnd\n", "1 #UTIL: 1\n"]
     assert [row["group"] for row in csv.DictReader(lines("csv"))] == [" =North", "South\nEnd", ""]

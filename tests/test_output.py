@@ -145,3 +145,14 @@ def test_an_interruption_leaves_the_old_file_alone(tmp_path):
 def test_a_full_disk_is_an_output_error(format, items):
     with pytest.raises(lucrum.OutputError, match=r"^cannot write /dev/full: No space left on device$"):
         all_subsets(items).write("/dev/full", format)
+
+
+def test_columns_that_do_not_fit_a_terminal_go_on_in_further_tables():
+    found = lucrum.mine([{"a long name " * 3: 123456, "another one " * 3: 654321}], length=2, explain=True)
+    tables = "".join(table_text(found.answer, 9, width=80)).split("\n\n")
+    assert max(len(line) for table in tables for line in table.splitlines()) <= 80
+    headings = [table.splitlines()[0].split() for table in tables]
+    assert all(own.pop() == "items" for own in headings)
+    assert [name for own in headings for name in own] == [
+        name for name in found.columns if name not in ("items", "log10_lift")
+    ]

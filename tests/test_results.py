@@ -173,3 +173,16 @@ def test_memory_that_runs_out_is_blamed_on_the_query_only_in_the_search(monkeypa
     with pytest.raises(lucrum.LimitError, match="to read this data") as caught:
         lucrum.mine(BASKETS, min_utility=1)
     assert caught.value.options.keys() == {"where", "client"}
+
+
+def test_a_filter_takes_a_mask_of_any_library_and_none_as_a_value():
+    found = all_subsets(4)
+    mask = found.to_pandas()["length"] == 2
+    for each in (mask, mask.to_numpy(), mask.tolist(), pl.Series(mask)):
+        assert list(found.filter(each)) == list(found.filter(length=2)) != []
+    lines = pl.DataFrame({"order": [1, 2], "item": "a", "utility": [1, 2], "shop": ["x", None]})
+    unnamed = lucrum.mine(lucrum.read(lines, by="shop")).filter(group=None)
+    assert [row.utility for row in unnamed] == [2]
+    assert "(empty)" in repr(unnamed)
+    with pytest.raises(IndexError, match="no row 1 in a result of 1 row"):
+        unnamed[1]

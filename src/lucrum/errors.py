@@ -73,7 +73,9 @@ class Message(str):
 
 
 def _literal(value: object) -> str:
-    import json  # a run that has no advice to give need not load it
+    if isinstance(value, str) and value.replace("-", "").isalnum():
+        return f'"{value}"'
+    import json  # only here, as modules make messages with plain words while they load
 
     return repr(value) if isinstance(value, bool) else json.dumps(value, ensure_ascii=False, default=str)
 

@@ -48,7 +48,7 @@ def _meant(name: str, function: Callable[..., Any]) -> Message:
 
     import lucrum
 
-    for home in ("read", "mine", "rules", "sequences"):
+    for home in ("read", "mine", "bundles", "rules", "sequences"):
         if name in _keywords(getattr(lucrum, home)):
             return Message(Option(name), f" goes to lucrum.{home}()")
     known = _keywords(function)

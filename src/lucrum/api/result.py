@@ -18,7 +18,7 @@ from lucrum.core.answer import Answer
 from lucrum.core.extras import require_extra
 from lucrum.core.flat_table import FlatTable, Selection
 from lucrum.core.query import Query
-from lucrum.core.text import printable
+from lucrum.core.text import counted, printable
 from lucrum.display.sentences import summary
 from lucrum.errors import QueryError
 
@@ -78,7 +78,9 @@ class Result(Generic[Row]):
             return self._select(rows if rows and rows.step == 1 else np.arange(rows.start, rows.stop, rows.step), text)
         if isinstance(position, str):
             raise TypeError(f"a result is indexed by row; for a column, use to_polars()[{position!r}]")
-        start = range(len(self))[operator.index(position)]
+        if not -len(self) <= operator.index(position) < len(self):
+            raise IndexError(f"there is no row {position} in a result of {counted(len(self), 'row')}")
+        start = operator.index(position) % len(self)
         return next(self._rows(self.answer.table.take(range(start, start + 1))))
 
     def __repr__(self) -> str:
@@ -108,7 +110,7 @@ class Result(Generic[Row]):
         """Keep the rows that meet all the conditions, in their order.
 
         Args:
-            *conditions: Polars expressions on the columns of `to_polars`.
+            *conditions: Polars expressions on the columns of `to_polars`, or masks with a value for each row.
             **values: Columns and the values that they must have, such as `group="France"`.
 
         Returns:
@@ -128,13 +130,17 @@ class Result(Generic[Row]):
         from lucrum.io.writers.columns import scan
 
         try:
-            kept = scan(self.answer.table).select(pl.int_range(pl.len()).filter(*conditions, **values)).collect()
+            equals = [pl.col(name).eq_missing(value) for name, value in values.items()]
+            kept = scan(self.answer.table).select(
+                pl.int_range(pl.len()).filter(*map(_as_condition, conditions), *equals)
+            )
+            places = kept.collect().to_series().to_numpy()
         except (pl.exceptions.PolarsError, TypeError) as error:
             cause = printable(str(error).splitlines()[0].partition("; valid columns")[0])
             advice = f"give Polars expressions on the columns {', '.join(self.columns)}"
             raise QueryError(f"cannot filter the result ({cause}); {advice}") from None
         text = " and ".join([*map(_in_words, conditions), *(f"{name} = {value!r}" for name, value in values.items())])
-        return self._select(kept.to_series().to_numpy(), text)
+        return self._select(places, text)
 
     def to_polars(self) -> "pl.DataFrame":
         """The rows as a Polars frame. Amounts are exact: Int64, or Decimal where the data has decimal places."""
@@ -192,6 +198,14 @@ class Result(Generic[Row]):
 
         make = _row_class(self.row_type, tuple(table.columns))
         return (make(*cells) for cells in python_rows(table))
+
+
+def _as_condition(condition: Any) -> Any:
+    """A mask becomes a Series. Polars would take each of its values for a condition on all rows."""
+    import polars as pl
+
+    is_mask = isinstance(condition, list) and all(isinstance(each, bool | np.bool_) for each in condition)
+    return pl.Series(np.asarray(condition)) if is_mask or hasattr(condition, "__array__") else condition
 
 
 def _in_words(condition: object) -> str:

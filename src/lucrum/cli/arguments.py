@@ -3,12 +3,14 @@
 import argparse
 import shutil
 from collections.abc import Sequence
+from itertools import chain
 from pkgutil import resolve_name
 from typing import Any, NoReturn
 
 from lucrum import __version__
 from lucrum.cli.messages import running
 from lucrum.cli.options import NEGATABLE, Command, Flag
+from lucrum.core.text import listed
 from lucrum.errors import QueryError
 from lucrum.io.files.urls import is_database_url, shown
 
@@ -18,6 +20,7 @@ COMMANDS = {
     "rules": "bundle_commands:RULES",
     "score": "bundle_commands:SCORE",
     "mine": "mine_command:MINE",
+    "count": "mine_command:COUNT",
     "sequences": "sequences_command:SEQUENCES",
     "describe": "data_commands:DESCRIBE",
     "convert": "data_commands:CONVERT",
@@ -63,7 +66,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parser(commands: dict[str, Command]) -> _Parser:
-    about = "Find the items that truly sell together, and the combinations that earn the most."
+    about = "Find the items that truly sell together, and the combinations that earn most."
     examples = _examples([example for command in commands.values() for example in command.examples[:1]])
     parser = _Parser(prog="lucrum", description=about, epilog=examples)
     parser.add_argument(
@@ -132,6 +135,10 @@ def _about_unknown(word: str, flags: list[str]) -> str:
     if not word.startswith("-"):
         return f"{word!r} is one argument too many: put a glob, or a name with spaces, in quotes"
     flag = word.partition("=")[0]
+    name = flag.lstrip("-").replace("-", "_")
+    homes = [home for home in COMMANDS if any(name == one.name for one in chain(*command_named(home).groups.values()))]
+    if homes and f"--{name.replace('_', '-')}" not in flags:  # the nearest option here may mean something else
+        return f"{flag} is no option of this command, but of {listed(homes)}"
     near = get_close_matches(flag, flags, n=1, cutoff=0.7)
     return f"there is no option {flag}" + (f" (did you mean {near[0]}?)" if near else "")
 

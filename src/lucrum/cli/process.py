@@ -24,6 +24,7 @@ def main() -> NoReturn:
     Ending it directly skips the interpreter's teardown, which is slow and waits for worker threads.
     """
     gc.set_threshold(200_000)  # importing makes many objects and little garbage
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that spin, and nothing needs them
     received = _raise_on_signals()
     try:
         status = run(sys.argv[1:])
@@ -36,12 +37,17 @@ def main() -> NoReturn:
 
 
 def run(arguments: Sequence[str]) -> int:
-    """Run the command, and give its exit status."""
+    """Run the command, and give its exit status. What it sets for its messages ends with it."""
+    return copy_context().run(_status_of, arguments)
+
+
+def _status_of(arguments: Sequence[str]) -> int:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", LucrumWarning)
             warnings.showwarning = _show_warning
-            copy_context().run(_dispatch, arguments)  # what a command sets for its messages ends with it
+            command, options = parse(arguments)
+            command.run(**options)
     except SystemExit:  # after --help or --version
         return 0
     except LucrumError as error:
@@ -53,11 +59,6 @@ def run(arguments: Sequence[str]) -> int:
         say("error: there is not enough memory for this job")
         return REFUSED
     return 0
-
-
-def _dispatch(arguments: Sequence[str]) -> None:
-    command, options = parse(arguments)
-    command.run(**options)
 
 
 def _show_warning(message: Warning | str, *_where: object, **_more: object) -> None:

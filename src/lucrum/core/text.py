@@ -25,6 +25,11 @@ def number(value: int | Decimal) -> str:
     return f"{Decimal(value):,f}"
 
 
+def exact_percentage(share: Decimal) -> str:
+    """Such as "0.4%", with every digit."""
+    return f"{number((share * 100).normalize())}%"
+
+
 def to_cents(value: int | Decimal) -> str:
     """A number with two decimals at most, unless it is below 1."""
     precise = isinstance(value, Decimal) and int(value.as_tuple().exponent) < -2 and abs(value) >= 1
@@ -39,3 +44,8 @@ def rounded(value: int | Decimal) -> str:
 def listed(words: Sequence[Part], conjunction: str = "and") -> Message:
     """Such as "a, b and c"."""
     return Message.joined(f" {conjunction} ", [Message.joined(", ", words[:-1]), words[-1]] if words[1:] else words)
+
+
+def first_few(words: Sequence[str], most: int, rest: str = "other", conjunction: str = "and") -> Message:
+    """Such as "a, b and 7 others"."""
+    return listed([*words[:most], counted(len(words) - most, rest)] if len(words) > most else words, conjunction)

@@ -2,13 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from decimal import Decimal
 from functools import cached_property
 
 from lucrum.core.answer import Answer
 from lucrum.core.dataset import amount
 from lucrum.core.partition import NO_CUSTOMER, Partition
-from lucrum.core.text import counted, listed, number, printable, rounded
+from lucrum.core.text import counted, exact_percentage, listed, number, printable, rounded
 from lucrum.display.figures import isolated
 from lucrum.display.sentences import item_list, reading_notes, what_to_try
 from lucrum.errors import Message, Option, Verb
@@ -107,12 +106,13 @@ class Brief:
             query.average and "by what they earned per item",
             self._lengths(),
             query.min_utility is not None and f"earning at least {number(query.min_utility)}",
-            query.min_share is not None and f"earning at least {_percent(query.min_share)} of the total",
-            support is not None and f"in at least {_percent(support)} of the {unit}s",
+            query.min_share is not None and f"earning at least {exact_percentage(query.min_share)} of the total",
+            support is not None and f"in at least {exact_percentage(support)} of the {unit}s",
             support is None and query.min_support > 1 and f"at least {counted(query.min_support, unit)}",
-            query.min_bond and f"together in at least {_percent(query.min_bond)} of the orders with any of them",
+            query.min_bond
+            and f"together in at least {exact_percentage(query.min_bond)} of the orders with any of them",
             query.min_all_confidence
-            and f"together in at least {_percent(query.min_all_confidence)} of their best-seller's orders",
+            and f"together in at least {exact_percentage(query.min_all_confidence)} of their best-seller's orders",
             query.include and f"with {item_list(query.include, 'and', catalog)}",
             query.exclude and f"without {item_list(query.exclude, 'or', catalog)}",
             query.closed and "none that always comes with some further item",
@@ -175,10 +175,6 @@ class Brief:
 
 def _without_customer(partition: Partition) -> int:
     return 0 if partition.customers is None else int((partition.customers == NO_CUSTOMER).sum())
-
-
-def _percent(fraction: Decimal) -> str:
-    return f"{number((100 * fraction).normalize())}%"
 
 
 def _sentences(message: Message) -> str:

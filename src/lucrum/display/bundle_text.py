@@ -11,7 +11,7 @@ from lucrum.core.catalog import Catalog
 from lucrum.core.dataset import Dataset
 from lucrum.core.flat_table import FlatTable
 from lucrum.core.partition import group_totals
-from lucrum.core.text import counted, listed, printable
+from lucrum.core.text import counted, exact_percentage, first_few, listed, printable
 from lucrum.display.headings import headings
 from lucrum.display.sentences import item_list
 from lucrum.errors import Message, Option, Part, Verb
@@ -52,8 +52,8 @@ def conditions(query: BundleQuery, catalog: Catalog) -> tuple[str, ...]:
     share = query.max_buyer_share
     asked = {
         f"given {item_list(query.given or (), 'and', catalog) or 'nothing'}": query.given is not None,
-        f"taken up at least {float(query.min_confidence) * 100:g}% of the time": query.min_confidence,
-        f"with at most {float(share) * 100:g}% from one customer": share not in (MAX_BUYER_SHARE, 1),
+        f"taken up at least {exact_percentage(query.min_confidence)} of the time": query.min_confidence,
+        f"with at most {exact_percentage(share)} from one customer": share not in (MAX_BUYER_SHARE, 1),
     }
     return tuple(text for text, applies in asked.items() if applies)
 
@@ -112,8 +112,7 @@ def score_notes(table: FlatTable, dataset: Dataset) -> tuple[Message, ...]:
     """The items that the data lacks and, by period, the itemsets that clearly rise and fall."""
     lines, unknown = [], table.catalog.ids[len(dataset.catalog) :].to_list()
     if unknown:
-        others = [counted(len(unknown) - _MOST_NAMED, "other")] if len(unknown) > _MOST_NAMED else []
-        lines.append(f"not in the data: {listed([*map(repr, unknown[:_MOST_NAMED]), *others])}")
+        lines.append(f"not in the data: {first_few([*map(repr, unknown)], _MOST_NAMED)}")
     if "period" in dataset.origin.columns and "by" not in dataset.origin.columns and len(table):
         lines += _movers(table, dataset)
     return tuple(Message(printable(line)) for line in lines)

@@ -1,7 +1,5 @@
 """The question and its answer in sentences. Integer ids without labels need no Polars."""
 
-from decimal import Decimal
-
 import numpy as np
 
 from lucrum.core.answer import Answer
@@ -10,7 +8,7 @@ from lucrum.core.catalog import Catalog
 from lucrum.core.dataset import Dataset, Origin
 from lucrum.core.flat_table import FlatTable
 from lucrum.core.query import Query
-from lucrum.core.text import counted, listed, number, printable
+from lucrum.core.text import counted, exact_percentage, first_few, listed, number, printable
 from lucrum.errors import Message, Option, Part, Verb
 
 _NAMES_SHOWN = 8
@@ -119,8 +117,8 @@ def what_to_try(answer: Answer) -> Message:
 
 def item_list(names: tuple[int | str, ...], conjunction: str, catalog: Catalog) -> str:
     """Names as they were given, but an id with its label."""
-    others = [counted(len(names) - _NAMES_SHOWN, "other")] if len(names) > _NAMES_SHOWN else []
-    return listed([*(_given(str(name), catalog) for name in names[:_NAMES_SHOWN]), *others], conjunction)
+    given = [_given(str(name), catalog) if place < _NAMES_SHOWN else "" for place, name in enumerate(names)]
+    return first_few(given, _NAMES_SHOWN, conjunction=conjunction)
 
 
 def _commonest_item(table: FlatTable, query: Query) -> tuple[int, int]:
@@ -146,7 +144,7 @@ def _conditions(answer: Answer) -> str:
     conditions = [
         _threshold(query, answer.dataset),
         f"{held} at least {counted(query.min_support, unit)}" if query.min_support > 1 else "",
-        f"{held} at least {_percentage(query.min_support_share)} of the {unit}s" if query.min_support_share else "",
+        f"{held} at least {exact_percentage(share)} of the {unit}s" if (share := query.min_support_share) else "",
         f"with a bond of at least {number(query.min_bond)}" if query.min_bond else "",
         f"with an all-confidence of at least {number(query.min_all_confidence)}" if query.min_all_confidence else "",
         *answer.conditions,
@@ -173,12 +171,8 @@ def _threshold(query: Query, dataset: Dataset) -> str:
     if query.min_share is None:
         return f"worth at least {number(least)}{each}"
     if dataset.group_names is not None:
-        return f"worth at least {_percentage(query.min_share)} of their group's gains{each}"
-    return f"worth at least {number(least)}{each} ({_percentage(query.min_share)} of all gains)"
-
-
-def _percentage(share: Decimal) -> str:
-    return f"{number((share * 100).normalize())}%"
+        return f"worth at least {exact_percentage(query.min_share)} of their group's gains{each}"
+    return f"worth at least {number(least)}{each} ({exact_percentage(query.min_share)} of all gains)"
 
 
 def _id(catalog: Catalog, code: int) -> int | str:

@@ -1,11 +1,12 @@
 """The plain-text table of any answer. No name is ever cut: on a terminal, long ones wrap."""
 
+import copy
 import math
 import os
 import textwrap
 from collections.abc import Iterator, Mapping
 from itertools import zip_longest
-from typing import BinaryIO
+from typing import BinaryIO, Self
 
 import numpy as np
 import polars as pl
@@ -21,7 +22,7 @@ from lucrum.io.writers.columns import amounts, join_lists, map_chunks
 TERMINAL_ROWS = 100
 GAP = "  "
 
-_NARROWEST, _WIDEST = 20, 200  # for a column of names that wraps
+_NARROWEST, _ROOMY, _WIDEST = 16, 26, 200  # for a column of names that wraps
 _BREAK = "\x1f"  # where a line may wrap; names cannot hold it, as they are escaped
 _DOUBLE_WIDTH = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Emoji_Presentation}\u3000-\u303f\u30fc\uff01-\uff60]"
 _ROWS_FOR_PLACES = 2**16
@@ -49,12 +50,11 @@ def table_text(answer: Answer, limit: int, width: int | None = None, advice: str
     """The header, the first `limit` rows wrapped to `width`, and a count of the rows left out."""
     table = answer.table.head(limit)
     layout = _Layout(table, _headings(answer), for_reading=answer.headings is not None)
-    if width:
-        layout.fit(width)
-    if len(table) or answer.headings is None:
-        yield layout.header()
-    if len(table):
-        yield from map_chunks(layout.lines, [table])
+    for place, panel in enumerate(layout.fitted(width) if width else [layout]):
+        if len(table) or (answer.headings is None and not place):
+            yield "\n" * bool(place) + panel.header()
+        if len(table):
+            yield from map_chunks(panel.lines, [table])
     if left_out := len(answer.table) - len(table):
         yield f"... and {counted(left_out, f'more {answer.noun}')}{advice}\n"
 
@@ -65,7 +65,8 @@ def _headings(answer: Answer) -> Mapping[str, str]:
     shown = [name for name in empty.columns if empty[name].kind != "label" and name != "log10_lift"]
     default = {name: name for name in sorted(shown, key=lambda name: empty[name].kind == "id")}
     chosen = {name: title for name, title in (answer.headings or default).items() if name in empty}
-    return {"group": "Group" if answer.headings else "group", **chosen} if "group" in empty else chosen
+    is_titled = any(title[0].isupper() for title in chosen.values())
+    return {"group": "Group" if is_titled else "group", **chosen} if "group" in empty else chosen
 
 
 class _Layout:
@@ -79,22 +80,43 @@ class _Layout:
         spelled = (names.short if for_reading else names.shown)(table.catalog)
         self._names = {"id": spelled, "label": spelled}
         if table.group_names is not None:
-            self._names["group"] = names.escaped(table.group_names).fill_null("")
+            self._names["group"] = names.escaped(table.group_names).fill_null(names.NO_GROUP)
         empty = table.head(0)
         self._texts = [name for name in headings if empty[name].kind in self._names or empty[name].offsets]
         self._places = {name: _places(table, name, for_reading) for name in headings}
         self._last = list(headings)[-1]
         self._widths = {name: self._measure(name) for name in headings if name not in self._texts or name != self._last}
 
-    def fit(self, width: int) -> None:
-        """Narrow the widest columns of names until the lines fit, as far as that can be done."""
-        widths, self._wraps = self._widths, True
-        widths[self._last] = self._measure(self._last)
-        least = {name: max(min(widths[name], _NARROWEST), len(self._headings[name])) for name in self._texts}
-        widths |= {name: min(widths[name], _WIDEST) for name in self._texts}
+    def fitted(self, width: int) -> list[Self]:
+        """This table narrowed to `width`. Numbers that leave the names no room go on in further tables, beside them."""
+        self._widths[self._last], self._wraps = self._measure(self._last), True
+
+        def needs(columns: list[str], for_text: int) -> int:
+            widths = (self._least(name, for_text) if name in self._texts else self._widths[name] for name in columns)
+            return sum(widths) + len(GAP) * (len(columns) - 1)
+
+        keys = [name for name in self._headings if self._table.head(0)[name].kind in self._names]
+        panels = [list(self._headings)]
+        if needs(panels[0], _NARROWEST) > width >= 2 * needs(keys, _NARROWEST):
+            panels = [keys.copy()]
+            for name in (name for name in self._headings if name not in keys):
+                if panels[-1] != keys and needs([*panels[-1], name], _ROOMY) > width:
+                    panels.append(keys.copy())
+                panels[-1].append(name)
+        return [self._narrowed(columns, width) for columns in panels]
+
+    def _least(self, name: str, most: int) -> int:
+        return max(min(self._widths[name], most), len(self._headings[name]))
+
+    def _narrowed(self, columns: list[str], width: int) -> Self:
+        """These columns, with the widest ones of names narrowed until the lines fit, as far as that can be done."""
+        panel, texts = copy.copy(self), [name for name in self._texts if name in columns]
+        panel._headings = {name: title for name, title in self._headings.items() if name in columns}
+        panel._widths = widths = {name: min(self._widths[name], _WIDEST) for name in panel._headings}
         for _ in range(sum(widths.values()) + len(GAP) * (len(widths) - 1) - width):
-            if wide := [name for name in self._texts if widths[name] > least[name]]:
+            if wide := [name for name in texts if widths[name] > self._least(name, _NARROWEST)]:
                 widths[max(wide, key=widths.__getitem__)] -= 1
+        return panel
 
     def header(self) -> str:
         cells = [

@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from lucrum.core.answer import Answer
-from lucrum.core.text import counted, listed
+from lucrum.core.text import counted, first_few
 from lucrum.display.figures import isolated, money, percent, ratio
 from lucrum.display.report.charts import Scale
 from lucrum.display.report.entries import Entry, Item
@@ -139,5 +139,4 @@ def _chance(entry: Entry) -> str:
 
 
 def _names(items: list[Item]) -> str:
-    names = [isolated(item.name) for item in items[:3]]
-    return listed(names + [counted(len(items) - 3, "more item")] * (len(items) > 3))
+    return first_few([isolated(item.name) for item in items], 3, "more item")

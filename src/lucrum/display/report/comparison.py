@@ -13,6 +13,7 @@ from lucrum.display.brief import Brief
 from lucrum.display.cautions import itemsets_in
 from lucrum.display.figures import money
 from lucrum.display.report.entries import Entry, group_name
+from lucrum.io.writers.names import NO_GROUP
 from lucrum.measures.explain import score_table
 from lucrum.measures.steps import ONE_THREAD
 
@@ -47,7 +48,7 @@ def foremost(answer: Answer, groups: list[Group]) -> list[int]:
     codes = range(len(groups)) if answer.selected_from is None else np.unique(answer.table["group"].values).tolist()
     if not Brief(answer).by_period:
         return sorted(codes, key=lambda code: -groups[code].dataset.row_count)
-    return sorted(codes, key=lambda code: (groups[code].name == group_name(None), -code))  # no date is not the latest
+    return sorted(codes, key=lambda code: (groups[code].name == NO_GROUP, -code))  # no date is not the latest
 
 
 def compare(answer: Answer, entries: list[Entry], groups: list[Group]) -> Comparison | None:

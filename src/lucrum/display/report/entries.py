@@ -17,6 +17,7 @@ from lucrum.display.figures import isolated, name
 from lucrum.display.headings import Heading, headings
 from lucrum.display.report.charts import Scale
 from lucrum.display.report.history import History, histories
+from lucrum.io.writers.names import NO_GROUP
 from lucrum.measures.trends import trend
 
 LEADING_ITEMS = 6  # the others of a row are folded away
@@ -172,7 +173,7 @@ def in_order(chosen: Ranking, count: int | None = None) -> Ranking:
 
 
 def group_name(value: object) -> str:
-    return "(empty)" if value is None else name(value)
+    return NO_GROUP if value is None else name(value)
 
 
 def _items(ids: list[Any], labels: list[Any]) -> list[Item]:

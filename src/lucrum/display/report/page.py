@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import Any, BinaryIO
 
 from lucrum.core.answer import Answer
-from lucrum.core.text import counted, listed
+from lucrum.core.text import counted, first_few
 from lucrum.display.brief import Brief
 from lucrum.display.cautions import CAUTIONS
 from lucrum.display.figures import isolated
@@ -69,10 +69,7 @@ def _notices(answer: Answer, table: Ranking, groups: list[Group]) -> list[str]:
     if answer.selected_from is None and (
         empty := [isolated(group.name) for code, group in enumerate(groups) if code not in filled]
     ):
-        names = empty[:_GROUPS_NAMED] + [counted(len(empty) - _GROUPS_NAMED, "other group")] * (
-            len(empty) > _GROUPS_NAMED
-        )
-        notices.append(f"Nothing qualifies in {listed(names)}.")
+        notices.append(f"Nothing qualifies in {first_few(empty, _GROUPS_NAMED, 'other group')}.")
     return notices
 
 

@@ -10,6 +10,7 @@ from lucrum.core.text import UNPRINTABLE, printable
 
 PLUS = " + "
 THEN = " \N{RIGHTWARDS ARROW} "  # between the events of a sequence
+NO_GROUP = "(empty)"  # the group of the lines with an empty cell
 
 _UNPRINTABLE = UNPRINTABLE.replace(r"\ud800-\udfff", "")  # Polars holds no surrogates, and its patterns refuse them
 
