@@ -223,3 +223,25 @@ def test_a_header_is_no_pattern(tmp_path, name, role):
     names = {"transaction": "a", "item": "b", "utility": "c", "by": "d", role: name}
     path = save(tmp_path, ",".join(names.values()) + "\n1,tea,2,x\n1,jam,3,x\n")
     assert read_rows(path, **names) == [{"tea": 2, "jam": 3}]
+
+
+def test_a_total_with_zeros_on_the_other_lines_is_the_orders(tmp_path):
+    lines = "order,item,total\n1,a,12\n1,gift,0\n2,a,5\n"
+    assert read_rows(save(tmp_path, lines)) == [{"a": 12, "gift": 0}, {"a": 5}]
+    with pytest.raises(lucrum.InputError, match="one amount for each order"):
+        lucrum.read(save(tmp_path, lines + "2,c,0\n"))
+
+
+def test_lists_that_arrow_has_no_type_for():
+    frame = pd.DataFrame({"order": [1, 2], "items": [["a", 7], frozenset("a")]})
+    assert read_rows(frame) == [{"a": 1, "7": 1}, {"a": 1}]
+
+
+def test_a_frame_of_baskets_gets_that_advice():
+    with pytest.raises(lucrum.InputError, match='layout="baskets"'):
+        lucrum.read(pd.DataFrame([["a", "b"], ["a", None]]))
+
+
+def test_what_lucrum_wrote_may_have_placeholders_for_all_its_items(tmp_path):
+    lucrum.read([{"-": 1, "NA": 2}]).write(tmp_path / "a.csv")
+    assert read_rows(tmp_path / "a.csv") == [{"-": 1, "NA": 2}]

@@ -124,3 +124,12 @@ def test_spmf_text_and_baskets_take_products_too(tmp_path):
     assert ("transaction 1: the item has no category" in message, rows) == (True, [{"Drink": 3.5}, {"Drink": 8}])
     for baskets in (save(tmp_path, "6,7\n8\n"), pl.DataFrame({"a": [6, 8], "b": [7, None]})):
         assert read_rows(baskets, layout="baskets", products=PRODUCTS, utility="margin") == [{6: 1, 7: 0.5}, {8: 2}]
+
+
+@pytest.mark.parametrize("option", ["level", "taxonomy"])
+def test_a_failed_lookup_is_no_category(option):
+    lines = pl.DataFrame({"order": 1, "sku": ["a", "b"], "amount": [2, 3]})
+    options = {"products": pl.DataFrame({"sku": ["a", "b"], "kind": ["x", "#N/A"]}), option: "kind"}
+    with pytest.raises(lucrum.InputError, match="row 2: '#N/A' in column 'kind' is a spreadsheet's error"):
+        lucrum.read(lines, **options)
+    assert lucrum.read(lines, where="kind <> '#N/A'", **options).describe().gains == 2

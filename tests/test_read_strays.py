@@ -201,3 +201,13 @@ def test_ids_and_cells_are_not_taken_for_wide_items(tmp_path, text, options, tot
         lucrum.read(path := save(tmp_path, text), layout="wide")
     assert refusal.value.options == options
     assert lucrum.read(path, layout="wide", **options).describe().gains == total
+
+
+def test_an_order_called_total_that_buys_items_is_skipped_only_if_it_is_their_sum(tmp_path):
+    lines = "order,item,amount\nAnn,a,1\nBob,a,2\nBob,b,4\n"
+    expected = [{"a": 1}, {"a": 2, "b": 4}]
+    for totals in ("Total,a,3\nTotal,b,4\n", "Total,all,7.7\n", "Sum,b,7\n"):
+        assert read_rows(save(tmp_path, lines + totals)) == expected
+    with pytest.raises(lucrum.InputError, match="line 5: 'Total' in column 'order' is no sum"):
+        lucrum.read(path := save(tmp_path, lines + "Total,a,50\n"))
+    assert read_rows(path, where="order <> 'Total'") == expected

@@ -5,7 +5,6 @@ import re
 from lucrum.errors import InputError, Option
 from lucrum.io.files.blocks import read_blocks
 from lucrum.io.files.sources import File, kind_of, name_of
-from lucrum.io.headers import count_known
 from lucrum.io.options import ReadOptions
 from lucrum.io.spmf.parser import first_row
 
@@ -17,8 +16,7 @@ _NUMBER = r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?"
 _SPMF_LINE = re.compile(rf"[^:]*:\s*{_NUMBER}\s*:\s*[-+\d.][-+\d.,;|eE\s]*(?::[^:]*)?")
 _SEQUENCE_LINE = re.compile(r"^\S+\[[^]]*\]\s+(?:\S+\[[-\d.]+\]|-1\b)|\sSUtility:|^[^:]*\s-1\s+-2$")
 _ARFF = re.compile(rb"^\s*@data\s*$", re.IGNORECASE | re.MULTILINE)
-_INTEGERS = re.compile(r"[\d\s]+")
-_SEPARATORS = re.compile(r"[,;\t|]")
+_SEPARATORS = r"[,;\t|]"
 
 
 def layout_of(file: File, options: ReadOptions) -> str:
@@ -38,7 +36,7 @@ def layout_of(file: File, options: ReadOptions) -> str:
         return options.layout or "spmf"
     if options.imply_table or not lines:
         return "long" if options.imply_table or kind == "csv" else "spmf"
-    if all(map(_INTEGERS.fullmatch, lines)):
+    if re.fullmatch(r"[\d\s]+", "".join(lines)):
         return "baskets"
     if lines[0].startswith("{") or _has_header(lines):
         return "long"
@@ -62,12 +60,16 @@ def first_lines(file: File, encoding: str | None) -> list[str]:
 
 def is_spaced_header(line: str) -> bool:
     """Whether a line is well-known column names between spaces. One name may be two such words."""
-    return not _SEPARATORS.search(line) and count_known(line.split(" ")) > 2
+    from lucrum.io.headers import count_known
+
+    return not re.search(_SEPARATORS, line) and count_known(line.split(" ")) > 2
 
 
 def _has_header(lines: list[str]) -> bool:
     """Whether a line has well-known column names, or words stand above a column of numbers."""
-    rows = [_SEPARATORS.split(line) for line in lines]
+    from lucrum.io.headers import count_known
+
+    rows = [re.split(_SEPARATORS, line) for line in lines]
     if any(count_known(row) >= 2 for row in rows) or any(map(is_spaced_header, lines[:1])):
         return True
     if len(rows) < 2 or len(rows[0]) < 2 or any(len(row) != len(rows[0]) for row in rows):

@@ -20,10 +20,10 @@ PADDING = bytes(WINDOW)
 
 ZERO_BYTE = Message("a zero byte is not text; if this is UTF-16, add ", Option("encoding", "utf-16-le"))
 
-_SMALLEST_BLOCK, _LARGEST_BLOCK = 2**17, 2**20  # enough to be worth a thread; few enough to stay in its cache
+_SMALLEST_BLOCK, _LARGEST_BLOCK = 2**18, 2**20  # enough to be worth a thread; few enough to stay in its cache
 _LEAST_BLOCKS = 4  # so that even a small file is parsed while it is being unpacked
 _PEEK_BYTES = 2**16
-_LINE_END = re.compile(rb"\r\n?|\n")
+_LINE_END = rb"\r\n?|\n"
 
 
 class Part(NamedTuple):
@@ -65,7 +65,7 @@ def cut_file(path: Path, size: int) -> list[Part]:
         if compression_of(head := stream.read(_PEEK_BYTES)) or b"\0" in head:
             return [Part(path)]
         while (at := stream.seek(starts[-1] + size)) < total:
-            while (chunk := stream.read(_PEEK_BYTES)) and not (end := _LINE_END.search(chunk + stream.peek(1)[:1])):
+            while (chunk := stream.read(_PEEK_BYTES)) and not (end := re.search(_LINE_END, chunk + stream.peek(1)[:1])):
                 at += len(chunk)
             if not chunk or not end or at + end.end() >= total:
                 break

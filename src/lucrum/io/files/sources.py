@@ -35,10 +35,10 @@ _ENDINGS = {
 }
 # Hidden files, markers such as Spark's _SUCCESS, and the lock file of an open workbook.
 _HIDDEN = (".", "_", "~$")
-_DOCUMENT = re.compile(
-    r"readme(?:\..*)?|(?:licen[cs]e|copying|notice|changelog)(?:\.txt)?|makefile|manifest|thumbs\.db|(?:md5|sha\d+)sums"
-    r"|.*\.(?:md|rst|pdf|docx?|pptx?|html?|png|jpe?g|gif|svg|py|ipynb|r|sql|sh|log|ini|cfg|toml|ya?ml|crc|md5|sha\d+)",
-    re.IGNORECASE,
+_DOCUMENT = (  # compiled on first use, which a single file never needs
+    r"(?i)readme(?:\..*)?|(?:licen[cs]e|copying|notice|changelog)(?:\.txt)?|makefile|manifest"
+    r"|thumbs\.db|(?:md5|sha\d+)sums"
+    r"|.*\.(?:md|rst|pdf|docx?|pptx?|html?|png|jpe?g|gif|svg|py|ipynb|r|sql|sh|log|ini|cfg|toml|ya?ml|crc|md5|sha\d+)"
 )
 _DELTA_LOG, _HUDI_LOG = "_delta_log", ".hoodie"
 _MOST_NAMED = 5
@@ -172,8 +172,8 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
             continue
         if path.is_dir():
             yield from _walk(path, seen)
-        elif not _DOCUMENT.fullmatch(path.name) and (path.is_file() or not path.exists()):  # a broken link is an error
-            yield path
+        elif not re.fullmatch(_DOCUMENT, path.name) and (path.is_file() or not path.exists()):
+            yield path  # a broken link too, which is an error when it is read
 
 
 def _delta_files(folder: Path) -> list[Path]:

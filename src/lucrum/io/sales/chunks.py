@@ -1,6 +1,7 @@
 """The steps that all layouts share, once they know the item of each line."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
 from typing import TypeVar
@@ -15,7 +16,7 @@ from lucrum.core.machine import free_memory
 from lucrum.core.numbering import Numbering
 from lucrum.core.partition import NO_DATE
 from lucrum.core.threads import all_cores, stream
-from lucrum.errors import LimitError, Message, Option
+from lucrum.errors import InputError, LimitError, Message, Option
 from lucrum.io import headers
 from lucrum.io.categories import category_paths
 from lucrum.io.sales.coded import Coded, join_ids
@@ -108,8 +109,10 @@ class ChunkReader:
             return None, []
         wanted = wanted if rows is None else wanted[rows]
         chunk, items = chunk.keep(pl.Series(~wanted)), items.at(~wanted)
-        mined = self._mined(chunk, items, evaluator)
-        names = join_ids([mined.values, *(labels["label"] for labels in self._labels(chunk, items, mined))])
+        names = items.values
+        with suppress(InputError):  # they may have been left out for a cell that cannot be read
+            mined = self._mined(chunk, items, evaluator)
+            names = join_ids([mined.values, *(labels["label"] for labels in self._labels(chunk, items, mined))])
         return wanted, [Lines([], LineStats(Origin(filtered_lines=len(items.codes)), seen={"filtered": names}))]
 
     def batch(self, chunk: Chunk, items: Coded, amounts: Amounts, runs: Runs, evaluator: Evaluator) -> Lines:

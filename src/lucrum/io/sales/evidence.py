@@ -97,9 +97,10 @@ class Sample:
 
     def describes_orders(self, total: str, keys: list[str], item: str) -> bool:
         """Whether a column of amounts has one value for each order: on its first line only, or on all of them."""
-        amounts = _text(self.cells[total])
+        amounts, says_total = _text(self.cells[total]), "total" in headers.squeezed(total)
+        is_empty = (amounts == "") | (says_total & (rough_numbers(amounts) == 0).fill_null(False))
         lines = pl.DataFrame(
-            {"order": self._rows(keys), "item": self._rows([item]), "amount": amounts.set(amounts == "", None)}
+            {"order": self._rows(keys), "item": self._rows([item]), "amount": amounts.set(is_empty, None)}
         )
         amount = pl.col("amount")
         orders = (
@@ -108,8 +109,9 @@ class Sample:
             .agg(items=pl.col("item").n_unique(), filled=amount.count(), kinds=amount.n_unique(), first=amount.first())
             .filter(pl.col("items") > 1, pl.col("filled") > 0)
         )
-        says_total = "total" in headers.squeezed(total)
-        is_on_first = (orders["filled"] == 1).all() and orders["first"].count() >= (1 if says_total else 2)
+        is_on_first = (orders["filled"] == 1).all() and orders["first"].count() >= (
+            1 if says_total and (amounts.fill_null("") == "").any() else 2
+        )
         is_on_all = (orders["kinds"] == 1).all() and orders["first"].n_unique() >= (2 if says_total else _FEWEST_ORDERS)
         return is_on_first or is_on_all
 

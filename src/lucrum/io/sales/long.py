@@ -57,6 +57,8 @@ class LongReader(ChunkReader):
 
     def _pick(self, sample: Sample) -> Roles:
         table, options = self.table, self.options
+        if table.verbatim and options.item is None:  # even if all its items are called NA
+            options = replace(options, item="item")
         named = [*options.keys, options.item, options.utility, options.quantity, options.price, options.cost]
         # A price or a cost that an option names may be a column of `products`.
         theirs = [

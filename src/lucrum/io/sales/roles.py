@@ -16,6 +16,7 @@ _AMOUNTS = (*headers.UTILITY, *headers.OTHER_TOTAL, *headers.QUANTITY, *headers.
 _ORDER_NAME = frozenset(["name"])
 _MOST_LONG_COLUMNS = 12  # more columns of numbers, with no known header, are likely items
 _EXAMPLE_PRICES = "prices.csv"
+_AS_BASKETS = Message("if each row lists the items of one basket, add ", Option("layout", "baskets"), " instead")
 
 
 @dataclass(frozen=True)
@@ -131,9 +132,7 @@ def _lack_ids(
         picker.finish(options, typed)
     if not keys and item is None and options.header is None and any(map(sample.is_data, free)):
         picker.missing, picker.settings = ["transaction", "item"], {"header": False}
-        picker.hints = [
-            Message("if each row lists the items of one basket, add ", Option("layout", "baskets"), " instead")
-        ]
+        picker.hints = [_AS_BASKETS]
         picker.doubts = ["the first row looks like data"]
         picker.finish(options, typed)
     if len(picker.columns) == 1 and options.separator is None and typed:
@@ -147,6 +146,8 @@ def _lack_ids(
     if item is None:
         texts = [name for name in free if name not in keys and not sample.holds_numbers(name)]
         item = picker.lack("item", _ending_in(headers.PRODUCT_ID[0], free) or texts)
+        if not keys and 1 < len(texts) == len(free):
+            picker.hints.append(_AS_BASKETS)
         if could_be_wide:
             picker.hints.append(Message("if each column is an item, add ", Option("layout", "wide"), " instead"))
     return keys, item

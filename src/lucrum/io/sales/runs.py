@@ -17,8 +17,9 @@ from lucrum.io.sales.lines import Runs
 from lucrum.io.sales.scope import Scope
 from lucrum.io.sales.strays import MAYBE_NO_VALUE, NO_VALUE, require_cells
 from lucrum.io.tables.table import Chunk
-from lucrum.io.values.cells import check_ids, read_ids, says
+from lucrum.io.values.cells import TOTAL, check_ids, read_ids, says
 from lucrum.io.values.expressions import Evaluator
+from lucrum.io.values.notation import LEAVE_OUT
 
 Value = TypeVar("Value")
 
@@ -113,6 +114,9 @@ class RunReader:
             # Lines that have NULL for an order would make one big order. In a part of a key, NA may be a region.
             missing = says(keys, MAYBE_NO_VALUE if len(self.keys) == 1 else NO_VALUE)
             require_cells(chunk, column, keys.set(missing, None) if missing.any() else keys, "transaction")
+            if not self.scope.table.verbatim and (totals := says(keys, TOTAL)).any():
+                problem = f"{chunk.quote(row := totals.arg_true()[0], column)} is no sum of the other lines"
+                raise chunk.error(row, f"{problem}; if it is a transaction, rename it, or else ", LEAVE_OUT)
             keys = check_ids(chunk, column, keys)
         # Text that was taken from a chunk keeps all of the chunk's text alive, until it is copied.
         return keys + "" if keys.dtype == pl.String else keys.shrink_dtype()

@@ -12,7 +12,7 @@ from lucrum.io.sales.coded import Coded
 from lucrum.io.sales.evidence import nearly_equal, rough_numbers
 from lucrum.io.sales.roles import Roles
 from lucrum.io.tables.table import Chunk
-from lucrum.io.values.cells import TOTAL, says
+from lucrum.io.values.cells import SHEET_ERROR, TOTAL, says
 from lucrum.io.values.notation import LEAVE_OUT
 
 NO_VALUE = r"null|\\n|nan|<na>|#?n/a|#(?:ref!|div/0!|value!|name\?|num!|null!)"
@@ -21,7 +21,7 @@ MAYBE_NO_VALUE = f"{NO_VALUE}|na|none|-"
 
 _TOTAL_IN_ORDER = "(?:sub|grand|order|invoice)[ -]?total"  # within an order, a bare "Total" may well be a brand
 _ABOUT_A_TOTAL = r".*\b(?:(?:sub)?totals?|sum)\b.*"
-_SURELY_NO_ITEM = r"^(?:NULL|null|\\N|NaN|<NA>|#N/A|#[A-Z/0]+[!?])$"  # "Nan" is a bread, and "NA" sodium
+_SURELY_NO_ITEM = rf"^(?:NULL|null|\\N|NaN|<NA>|{SHEET_ERROR})$"  # "Nan" is a bread, and "NA" sodium
 
 
 def filled(chunk: Chunk, columns: Sequence[str]) -> pl.Series:
@@ -83,20 +83,22 @@ def find_strays(
 
     no_order, no_amount = orderless.to_numpy()[runs], ~filled(chunk, numbers).to_numpy()
     no_item = no_id & ~filled(chunk, [roles.label] if roles.label else []).to_numpy()
-    strays = order_says(TOTAL) | (no_id & order_says(_ABOUT_A_TOTAL))
+    called_total = order_says(TOTAL)
+    is_sold = np.bincount(ids.codes, ~called_total & ~no_id)[ids.codes] > 0  # then Total may be the name of a buyer
+    strays = (called_total & (no_amount | ~is_sold)) | (no_id & order_says(_ABOUT_A_TOTAL))
     strays |= order_says("|".join(map(_again, roles.transaction))) & item_says(_again(roles.item))
     strays |= no_order & (no_amount | name_says(_ABOUT_A_TOTAL) | item_says(TOTAL))
     strays |= no_amount & (no_id if numbers else no_item)
     subtotals = ~strays & (not verbatim) & (item_says(_TOTAL_IN_ORDER) | name_says(TOTAL))
     brands = ~strays & (not verbatim) & ~subtotals & item_says(TOTAL)
-    if not numbers or not (subtotals | brands | (no_item & ~strays)).any():
-        return strays | subtotals
+    if not numbers or not (subtotals | brands | ((no_item | called_total) & ~strays)).any():
+        return np.asarray(strays | subtotals | called_total)
     factors = np.array([rough_numbers(chunk.cells[name]).to_numpy() for name in numbers])
     strays |= no_item & (factors == 0).all(axis=0)
     if roles.price and roles.price in numbers:
         strays |= subtotals & ~filled(chunk, [roles.price]).to_numpy()
     bare = ~strays & no_order & no_item
-    sales = ~(strays | subtotals | brands | bare)
+    sales = ~(strays | subtotals | brands | bare | called_total)
     amounts = np.nanprod(factors, axis=0)
     sold = np.where(sales, np.nan_to_num(factors.prod(axis=0)), 0)
     order_sums = np.bincount(runs, sold)
@@ -104,6 +106,9 @@ def find_strays(
     def equals(sums: Ints) -> Bools:
         return np.asarray(nearly_equal(np.vstack([factors, amounts]), sums).any(axis=0))
 
+    strays |= called_total & (
+        continues | equals(np.array(sold.sum())) | equals(np.bincount(ids.codes, sold)[ids.codes])
+    )
     is_equal = equals(order_sums[runs])
     is_sum = is_equal | (continues & (runs == 0))  # that order may have begun in the chunk before
     strays |= subtotals & (np.bincount(runs, subtotals & is_sum) > 0)[runs]  # a total with tax may follow a subtotal

@@ -95,7 +95,10 @@ def _from_pandas(rows: Any, names: Sequence[str]) -> pl.DataFrame:
 
 def _from_mixed(column: Any) -> pl.Series:
     """As pandas writes them, the item 7.0 would not be 7, and a long Decimal would pass for float noise."""
-    if set(map(type, column.dropna())) <= {int, str}:
+    kinds = set(map(type, column.dropna()))
+    if kinds and kinds <= {list, tuple, set, frozenset}:
+        return pl.Series([id_column(list(cell) if type(cell) in kinds else []).cast(pl.String) for cell in column])
+    if kinds <= {int, str}:
         return pl.Series(pl.from_pandas(column.astype("string")))
     return id_column(column.astype(object).where(column.notna(), None).tolist())
 

@@ -13,6 +13,9 @@ _SHORTENED = r"^[1-9][.,][0-9]{1,10}E\+[1-9][0-9]$"
 TOTAL = r"(?:(?:sub|grand|order|invoice)[ -]?)?totals?|sum"
 """What a row or column of totals is called."""
 
+SHEET_ERROR = "#N/A|#[A-Z/0]+[!?]"
+"""What a spreadsheet shows where a formula failed."""
+
 
 def says(cells: pl.Series, pattern: str) -> pl.Series:
     """Which cells are text that fits a pattern, whatever their case, padding and closing colon."""

@@ -6,11 +6,11 @@ import polars as pl
 
 from lucrum.errors import Option, QueryError
 from lucrum.io.tables.table import Chunk
-from lucrum.io.values.cells import check_ids, read_ids
+from lucrum.io.values.cells import SHEET_ERROR, check_ids, read_ids, says
 from lucrum.io.values.currencies import require_one_currency
 from lucrum.io.values.evaluation import Evaluation
 from lucrum.io.values.kinds import Columns
-from lucrum.io.values.notation import Notation
+from lucrum.io.values.notation import LEAVE_OUT, Notation
 from lucrum.io.values.numbers import Amounts
 from lucrum.io.values.rationals import Rationals
 from lucrum.io.values.sql import Statement
@@ -58,7 +58,11 @@ class Evaluator:
         if statement.tree.operation != "column":
             values = self._start(statement, chunk).series(statement.tree, None)
             chunk = Chunk(chunk.source, values.to_frame(name), chunk.place)
-        return check_ids(chunk, name, read_ids(chunk, name))
+        ids = check_ids(chunk, name, read_ids(chunk, name))
+        if statement.option != "by" and (failed := says(ids, SHEET_ERROR)).any():  # it would join unrelated items
+            problem = f"{chunk.quote(row := failed.arg_true()[0], name)} is a spreadsheet's error, not a category"
+            raise chunk.error(row, f"{problem}; correct its formula, or ", LEAVE_OUT)
+        return ids
 
     def days(self, statement: Statement, chunk: Chunk) -> pl.Series:
         """The date in each row, as days since 1970."""

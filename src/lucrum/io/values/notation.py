@@ -7,7 +7,7 @@ import polars as pl
 from lucrum.core.arrays import MAX_TOTAL
 from lucrum.errors import InputError, Message, Option
 from lucrum.io.tables.table import TRUE_NUMBER, Chunk
-from lucrum.io.values.cells import as_text, distinct
+from lucrum.io.values.cells import SHEET_ERROR, as_text, distinct, says
 from lucrum.io.values.currencies import CURRENCY, currency_of
 from lucrum.io.values.numbers import Amounts, from_numbers, from_plain_text
 
@@ -113,7 +113,7 @@ class Notation:
         row = unreadable.arg_true()[0]
         cell, mark = text.slice(row, 1).str.strip_chars(), self.given or self.marks.get(column, ".")
         problem, has_digits = Message("is not a number; correct it, or ", self.way_out), cell.str.contains("[0-9]")[0]
-        if cell.str.contains(r"^#[A-Z].*[!?A]$")[0]:
+        if says(cell, SHEET_ERROR)[0]:
             problem = Message("is a spreadsheet's error; correct its formula, or ", self.way_out)
         elif has_digits and abs(cell.cast(pl.Float64, strict=False)[0] or 0) > MAX_TOTAL:
             problem = Message("is past what 64 bits hold; use a larger unit")
