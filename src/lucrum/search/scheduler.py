@@ -63,6 +63,8 @@ class Scheduler(NamedTuple):
                 spent, effort = spent + effort, _next_effort(effort)
             if waiting[-1].finished:
                 waiting.pop()
+        if len(waiting) == 1 and self.threads > 1 and (half := waiting[0].split()):
+            waiting.append(half)
         if waiting:
             _Run(self, waiting, effort, halt).run(found)
 
