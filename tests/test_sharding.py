@@ -17,7 +17,8 @@ from lucrum.search import in_shards, sharding
 def test_shard_after_shard_gives_the_same_answer(seeds, monkeypatch):
     monkeypatch.setattr(in_shards, "free_memory", lambda: 1)
     monkeypatch.setattr(in_shards, "_ALWAYS_FITTING_CELLS", 0)
-    monkeypatch.setattr(sharding, "_MOST_INDEXED", 50)
+    monkeypatch.setattr(sharding, "_ALWAYS_INDEXED", 50)
+    monkeypatch.setattr(sharding, "free_memory", lambda: 1)
     monkeypatch.setattr(sharding, "_CHUNK_CELLS", 60)
     monkeypatch.setattr(sharding, "_GATHERED_CELLS", 60)
     for seed in seeds:

@@ -13,7 +13,7 @@ from lucrum.jit.intrinsics import widen
 from lucrum.search.constraints import Constraints
 from lucrum.search.huikm.root import Tallies, tally_items
 from lucrum.search.problem import Problem
-from lucrum.search.sharding import Shard, Sharding, first_rows, gather, rows_by_shard
+from lucrum.search.sharding import Shard, Sharding, gather, rows_by_shard, trimmed
 
 Prefixes = tuple[Rows, Int64s | None]
 """Rows, and if any were merged, how many transactions each stands for."""
@@ -68,7 +68,7 @@ def merge_equal_rows(rows: Rows, item_count: int) -> Prefixes:
     row_count, wide = len(rows.offsets) - 1, rows._replace(utilities=rows.utilities.astype(np.int64))
     target, counts = Rows(*map(np.zeros_like, wide)), np.zeros(row_count, np.int64)
     count = _merge(wide, np.zeros(2 << row_count.bit_length(), np.int64), np.full(item_count, -1), target, counts)
-    merged = first_rows(target, count)
+    merged = trimmed(target, count)
     return (
         (merged._replace(utilities=narrowed(merged.utilities)), counts[:count]) if count < row_count else (rows, None)
     )

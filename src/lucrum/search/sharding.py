@@ -11,13 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from lucrum.core.arrays import Bools, Int32s, Int64s, Rows, Uint32s, cut_evenly, offsets_of
+from lucrum.core.machine import free_memory
 from lucrum.core.rows import join_rows
 from lucrum.core.threads import run_all
 from lucrum.jit.decorators import kernel
 from lucrum.jit.intrinsics import prefetch, raw, widen
 from lucrum.search.problem import Problem
 
-_MOST_INDEXED = 2**24  # row numbers in the index at a time; each refill is a pass over the rows
+# The index holds only some shards' row numbers at a time, and each refill is a pass over the rows.
+_ALWAYS_INDEXED = 2**22
+_FREE_BYTES_AN_ENTRY = 20  # of which it takes 4
 _CHUNK_CELLS = 2**24  # few enough to answer Ctrl-C
 _GATHERED_CELLS = 2**22
 _AHEAD = 8  # how many rows are being fetched from memory
@@ -91,12 +94,17 @@ def rows_by_shard(problem: Problem, sharding: Sharding, threads: int = 1) -> Ite
         run_all(of_chunk, range(len(chunks)), threads)
 
     index(range(count), sizes := np.zeros((len(chunks), count), np.int64), np.empty(0, np.uint32))
-    starts = offsets_of(sizes.sum(axis=0))
-    for shards in cut_evenly(starts, int(starts[-1]) // _MOST_INDEXED + 1):
+    starts, most_indexed = offsets_of(sizes.sum(axis=0)), _ALWAYS_INDEXED
+    if starts[-1] > most_indexed:
+        most_indexed = max((free_memory() or 0) // _FREE_BYTES_AN_ENTRY, most_indexed)
+    for shards in cut_evenly(starts, int(starts[-1]) // most_indexed + 1):
         edges = starts - starts[shards.start]
         numbers = np.empty(edges[shards.stop], np.uint32)
         index(shards, edges[:-1] + np.cumsum(sizes, axis=0) - sizes, numbers)
-        yield from ((one, numbers[edges[one] : edges[one + 1]]) for one in shards if edges[one] < edges[one + 1])
+        for one in shards:
+            if edges[one] < edges[one + 1]:
+                yield one, numbers[edges[one] : edges[one + 1]].copy()
+        del numbers  # before the next takes as much
 
 
 @kernel
@@ -132,13 +140,15 @@ def gather(problem: Problem, numbers: Uint32s, kept: Bools, min_length: int) -> 
     for span in cut_evenly(ends, int(ends[-1]) // _GATHERED_CELLS + 1) or [range(0)]:
         room = ends[span.stop] - ends[span.start] + 1
         target = Rows(np.zeros(len(span) + 1, np.int64), *(np.empty(room, array.dtype) for array in rows[1:]))
-        chunk = first_rows(target, _gather(rows, numbers[span.start : span.stop], kept, min_length, target))
-        chunks.append(chunk if len(span) == len(numbers) else Rows(*map(np.copy, chunk)))
+        chunks.append(trimmed(target, _gather(rows, numbers[span.start : span.stop], kept, min_length, target)))
     return problem._replace(rows=join_rows(chunks) if chunks[1:] else chunks[0])
 
 
-def first_rows(rows: Rows, count: int) -> Rows:
-    return Rows(rows.offsets[: count + 1], *(array[: rows.offsets[count]] for array in rows[1:]))
+def trimmed(rows: Rows, count: int) -> Rows:
+    """The first rows. The room after them is given back, so nothing else may refer to the arrays."""
+    for array, size in zip(rows, (count + 1, rows.offsets[count], rows.offsets[count]), strict=True):
+        array.resize(size, refcheck=False)
+    return rows
 
 
 @kernel
