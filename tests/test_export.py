@@ -102,3 +102,8 @@ def test_a_full_disk_is_one_clear_error(ending, tmp_path):
     (tmp_path / f"out.{ending}").symlink_to("/dev/full")
     with pytest.raises(lucrum.OutputError, match="No space left"):
         export(generate_chunks(transactions=1000), tmp_path / f"out.{ending}")
+
+
+def test_notes_on_writing_are_lucrums_own_warnings(tmp_path):
+    with pytest.warns(lucrum.LucrumWarning, match="numbered from 1"):
+        lucrum.read([{"tea": 1}]).write(tmp_path / "a.txt")

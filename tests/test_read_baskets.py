@@ -35,6 +35,7 @@ KEPT = {
     "under a title and a header": "Export\nItem 1,Item 2,Item 3\ntea,whole milk,bun\ntea,whole milk,\ntea,,\n",
     "numbered under any words": "Bon,Waren\n1,tea,whole milk,bun\n2,tea,whole milk\n3,tea\n",
     "among others": "Who,Ware 1,Ware 2,Ware 3,Paid\nA,tea,whole milk,bun,3.5\nB,tea,whole milk,NA,2\nA,tea,,,1\n",
+    "courses": "Main,Side 1,Side 2\ntea,whole milk,bun\ntea,whole milk,\ntea,,\n",
     "lists beside names": 'Customer,Products\nAnn,"tea, whole milk, bun"\nBob,"tea, whole milk"\nAnn,tea\n',
     "from arules": 'items,transactionID\n"{tea,whole milk,bun}",1\n"{tea,whole milk}",2\n"{tea}",3\n',
     "printed lists": "".join(f"{basket}\n" for basket in BASKETS),

@@ -141,6 +141,7 @@ def test_a_formula_gives_its_stored_value(tmp_path):
     assert read_rows(path) == [{"tea": 5, "cup": 0}]
 
 
+@pytest.mark.slow
 def test_the_extent_of_a_sheet_is_checked_before_it_is_loaded(tmp_path):
     path = workbook(tmp_path, lambda sheet: sheet.write("XFD1048576", "x"), Sales=LINES)
     with pytest.raises(lucrum.LimitError, match="row 1,048,576 and column 16,384"):

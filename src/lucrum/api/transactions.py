@@ -1,12 +1,12 @@
 """Data that has been read, ready to be mined any number of times."""
 
 import os
-import warnings
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from lucrum.core.dataset import Dataset
 from lucrum.core.text import counted, printable
+from lucrum.errors import warn
 
 if TYPE_CHECKING:
     import polars as pl
@@ -87,4 +87,4 @@ class Transactions:
         from lucrum.io.writers.export import export
 
         for note in export(self.dataset.of_transactions().chunks(), path):
-            warnings.warn(note, stacklevel=2)
+            warn(note)

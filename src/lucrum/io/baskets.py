@@ -35,6 +35,7 @@ _LIST_HEADING = re.compile(r"(?i)(?:item|product|article)(?:s|\(s\)|[ _]?list)")
 _ITEM_HEADING = re.compile(
     rf"{_LIST_HEADING.pattern}|item|product|article|(?:(?:item|product|col(?:umn)?|v|x|unnamed:)[ _.]?)?\d+"
 )
+_ITEM_WORD = re.compile("(?i)item|produ|arti[ck]|sku|ware")
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+(?:[ T][\d:]+)?")
 _ID = re.compile(rf"(?i:{_BASKET}[-_ ]?)?\d+|{_DATE.pattern}")
 _LABELLED = re.compile(rf"^({_ID.pattern})(?::|[.)] )")  # as in "T1: tea" and "1. tea"
@@ -158,9 +159,8 @@ def _tidied(rows: Cells, header: bool | None, options: ReadOptions, origin: Orig
         raise InputError(f"{origin.name}: a cell holds the error {errors[0]} in place of an item; correct or clear it")
     if options.item_separator or all(len(basket) <= 1 for basket in baskets):
         baskets = _taken_apart(baskets, options)
-    if any(len(basket) > 2 for basket in baskets[1:]) and all(
-        _FLAGS.issuperset(map(str.lower, row)) for row in baskets[1:]
-    ):
+    below = baskets[1:]
+    if any(len(row) > 2 for row in below) and all(_FLAGS.issuperset(map(str.lower, row)) for row in below):
         raise InputError(f"{origin.name}: the cells say yes or no for each column; use ", Option("layout", "wide"))
     return list(filter(None, baskets)), origin
 
@@ -215,7 +215,8 @@ def _counts_up(numbers: list[int]) -> bool:
 
 def _other_columns(names: list[str]) -> list[int]:
     """The columns without items: all but those that the header sets apart as items, or else the leading ids."""
-    if items := _numbered_headings(names) or [at for at, name in enumerate(names) if _LIST_HEADING.fullmatch(name)]:
+    numbered = [at for at in _numbered_headings(names) if _ITEM_WORD.match(names[at])]  # "Side 1" leaves "Main" an item
+    if items := numbered or [at for at, name in enumerate(names) if _LIST_HEADING.fullmatch(name)]:
         return [at for at, name in enumerate(names) if at not in items and (name or at < items[0])]
     return list(range(next((at for at, name in enumerate(names) if not _ID_HEADING.fullmatch(name)), 0)))
 
