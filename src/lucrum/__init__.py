@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from lucrum.core.query import Query
     from lucrum.display.description import Description
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Bundle",
     "Bundles",

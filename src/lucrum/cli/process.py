@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from lucrum.cli.arguments import parse
 from lucrum.cli.messages import say
+from lucrum.core.machine import address_limits
 from lucrum.errors import LucrumError, LucrumWarning, Message
 
 REFUSED = 2
@@ -25,6 +26,8 @@ def main() -> NoReturn:
     """
     gc.set_threshold(200_000)  # importing makes many objects and little garbage
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that spin, and nothing needs them
+    if address_limits():
+        os.environ.setdefault("_RJEM_MALLOC_CONF", "retain:false")  # Polars' allocator then unmaps what it has freed
     received = _raise_on_signals()
     try:
         status = run(sys.argv[1:])

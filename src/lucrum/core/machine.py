@@ -30,17 +30,23 @@ def free_memory() -> int | None:
     status = _figures(_PROCESS / "status")
     if not status:
         return None
-    import resource
-
     free = [1024 * _figures(_PROCESS.with_name("meminfo"))["MemAvailable:"]]
-    for limit, used in ((resource.RLIMIT_AS, "VmSize:"), (resource.RLIMIT_DATA, "VmData:")):
-        if (most := resource.getrlimit(limit)[0]) != resource.RLIM_INFINITY:
-            free.append(most - 1024 * status[used])
+    free += [most - 1024 * status[used] for used, most in address_limits().items()]
     for group in _control_groups("memory"):
         for most in _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes"):
             usage = _figures(group / "memory.stat")  # cached files are left out, as they give way
             free.append(most - usage.get("anon", usage.get("total_rss", 0)))
     return max(min(free), 0)
+
+
+def address_limits() -> dict[str, int]:
+    """The limits of `ulimit -v` and `-d`, under which untouched memory counts too, by their names in /proc."""
+    if sys.platform != "linux":
+        return {}
+    import resource
+
+    limits = {"VmSize:": resource.getrlimit(resource.RLIMIT_AS), "VmData:": resource.getrlimit(resource.RLIMIT_DATA)}
+    return {used: most for used, (most, _) in limits.items() if most != resource.RLIM_INFINITY}
 
 
 def refuse_after_fork() -> None:
