@@ -64,6 +64,7 @@ def test_help_fits_two_screens_and_loads_no_heavy_library():
     ("arguments", "unwanted"),
     [
         ("basket.txt --min-utility 130 --exclude 1 -o out.txt", {"polars", "difflib", "pandas"}),
+        ("basket.txt --min-utility 136 -o out.txt", {"polars", "json"}),
         ("basket.txt --top 9 --min-bond 0.5 --format spmf", {"polars"}),
         ("sales.csv --utility Price*Quantity", {"sqlglot", "pandas", "pyarrow"}),
     ],

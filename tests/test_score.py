@@ -184,3 +184,8 @@ def test_swapped_arguments_and_rows_of_sequences_are_refused(shop):
         lucrum.score(lucrum.mine(shop, top=1), shop)
     with pytest.raises(lucrum.InputError, match="holds sequences"):
         lucrum.score(shop, list(lucrum.sequences(shop, top=1, max_length=2)))
+
+
+def test_blank_rows_of_a_typed_list_are_skipped(shop, tmp_path):
+    (typed := tmp_path / "list.csv").write_text("Items,note\nTeapot + Green tea,new\n,\n\nWhisk + Matcha,\n")
+    assert [row.support for row in lucrum.score(shop, typed)] == [68, 34]

@@ -73,11 +73,13 @@ class Message(str):
 
 
 def _literal(value: object) -> str:
+    if isinstance(value, int):
+        return repr(value)
     if isinstance(value, str) and value.replace("-", "").isalnum():
         return f'"{value}"'
-    import json  # only here, as modules make messages with plain words while they load
+    import json  # only here, as every run prepares advice with numbers and plain words
 
-    return repr(value) if isinstance(value, bool) else json.dumps(value, ensure_ascii=False, default=str)
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 class LucrumError(Exception):

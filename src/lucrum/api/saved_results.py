@@ -39,6 +39,7 @@ def read_itemsets(path: object, catalog: Catalog) -> pl.DataFrame:
     frame = (
         pl.concat(frames, how="vertical_relaxed") if frames else pl.DataFrame(schema=dict.fromkeys(table.columns, str))
     )
+    frame = frame.filter(~pl.all_horizontal(pl.all().is_null()))  # the blank rows of a list that someone typed
     listed = saved_itemsets(frame)
     return itemsets_in(frame if listed is None else listed, name)
 

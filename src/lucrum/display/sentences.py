@@ -28,6 +28,7 @@ def summary_lines(answer: Answer) -> list[str]:
     total = count if answer.selected_from is None else answer.selected_from
     is_top = total == answer.query.top and dataset.group_names is None
     head = "the top " * is_top + counted(total, _kind(answer)) if total else f"no {_kind(answer)}s"
+    head = head.replace("the top 1 ", "the top ")
     if answer.verb == "count":
         head = f"counted {counted(int(answer.table['count'].values.sum()), _kind(answer))}"
     elif answer.selected_from is not None:
