@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from lucrum.core import machine
+from lucrum import machine
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the limits are Linux's")
 

@@ -8,8 +8,8 @@ from lucrum.api.checks import suggests_options
 from lucrum.api.routing import read_source
 from lucrum.api.transactions import Transactions
 from lucrum.core.extras import require_extra
-from lucrum.core.machine import refuse_after_fork
 from lucrum.io.options import ReadOptions
+from lucrum.machine import refuse_after_fork
 
 if TYPE_CHECKING:
     import polars as pl

@@ -14,10 +14,9 @@ from lucrum.core.arrays import Ints
 from lucrum.core.dataset import Dataset
 from lucrum.core.extras import require_extra
 from lucrum.core.flat_table import FlatTable, stack_groups
-from lucrum.core.machine import refuse_after_fork
-from lucrum.core.threads import all_cores
 from lucrum.display.progress import progress_bar
 from lucrum.errors import LimitError, Option, Part
+from lucrum.machine import all_cores, refuse_after_fork
 from lucrum.search.backend import Backend, LocalBackend
 from lucrum.search.families.collectors import Limit, TooManyError
 from lucrum.search.problem import Problem

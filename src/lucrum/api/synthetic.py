@@ -16,10 +16,11 @@ from lucrum.api.transactions import Transactions
 from lucrum.core.arrays import Codes, Floats, Int32s, Int64s, Rows, Uint64s, code_type, offsets_of
 from lucrum.core.catalog import Catalog
 from lucrum.core.dataset import Dataset, Origin
-from lucrum.core.threads import all_cores, stream
+from lucrum.core.threads import stream
 from lucrum.errors import LimitError, Option, QueryError
 from lucrum.io.joining import concatenate
 from lucrum.jit.decorators import inlined, kernel
+from lucrum.machine import all_cores
 
 MAX_TRANSACTIONS = 10**12
 MAX_ITEMS = 10**7

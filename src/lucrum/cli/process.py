@@ -12,8 +12,8 @@ from typing import NoReturn
 
 from lucrum.cli.arguments import parse
 from lucrum.cli.messages import say
-from lucrum.core.machine import address_limits
 from lucrum.errors import LucrumError, LucrumWarning, Message
+from lucrum.machine import address_limits
 
 REFUSED = 2
 _SIGNALLED = 128

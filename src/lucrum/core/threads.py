@@ -1,21 +1,12 @@
 """Running kernels side by side."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import TypeVar
 
-from lucrum.core.machine import cpu_quota
-
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
-
-
-def all_cores() -> int:
-    """How many cores this process may use: those that it can run on, or its container's quota if that is less."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, cpu_quota() or cores)
 
 
 def stream(work: Callable[[Task], Outcome], tasks: Iterable[Task], threads: int) -> Iterator[Outcome]:

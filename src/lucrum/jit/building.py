@@ -11,8 +11,8 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import IO, Any, cast
 
-from lucrum.core.threads import all_cores
 from lucrum.jit.store import Target, cache_folder, find_object, save_object
+from lucrum.machine import all_cores
 
 Objects = dict[str, bytes]
 """Machine code by `object_name`."""

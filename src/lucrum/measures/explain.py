@@ -8,7 +8,7 @@ from lucrum.core.arrays import Floats, Ints, ItemsetArrays, code_type
 from lucrum.core.catalog import Catalog
 from lucrum.core.dataset import Dataset
 from lucrum.core.flat_table import Column, FlatTable, itemset_table
-from lucrum.core.threads import all_cores
+from lucrum.machine import all_cores
 from lucrum.measures.chance import count_data, excess_of, to_12_digits
 from lucrum.measures.measuring import Evidence, Measures, numbered
 from lucrum.measures.ranking import Ranking

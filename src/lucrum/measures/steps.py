@@ -5,7 +5,7 @@ from functools import partial
 from typing import Self
 
 from lucrum.core.arrays import Ints
-from lucrum.core.machine import free_memory
+from lucrum.machine import free_memory
 from lucrum.search.scheduler import Scheduler, Search
 
 Step = Callable[[int, int, int], int]

@@ -10,8 +10,8 @@ import numpy as np
 from lucrum.core.arrays import Ints, ItemsetArrays
 from lucrum.core.dataset import Dataset
 from lucrum.core.partition import NO_DATE, Partition
-from lucrum.core.threads import all_cores
 from lucrum.io.sales.periods import period_names
+from lucrum.machine import all_cores
 from lucrum.measures.chance import RISK, added, count_data
 from lucrum.measures.measuring import Evidence, numbered
 from lucrum.measures.steps import ONE_THREAD

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from lucrum.core.arrays import Int64s, Uint32s
-from lucrum.core.machine import free_memory
 from lucrum.core.threads import stream
+from lucrum.machine import free_memory
 from lucrum.search.constraints import Constraints
 from lucrum.search.families.collectors import Collector
 from lucrum.search.huikm.root import MAX_CELLS, header_order, promising_items, tally_items

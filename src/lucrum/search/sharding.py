@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lucrum.core.arrays import Bools, Int32s, Int64s, Rows, Uint32s, cut_evenly, offsets_of
-from lucrum.core.machine import free_memory
 from lucrum.core.rows import join_rows
 from lucrum.core.threads import run_all
 from lucrum.jit.decorators import kernel
 from lucrum.jit.intrinsics import prefetch, raw, widen
+from lucrum.machine import free_memory
 from lucrum.search.problem import Problem
 
 # The index holds only some shards' row numbers at a time, and each refill is a pass over the rows.

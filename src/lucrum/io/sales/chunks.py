@@ -12,10 +12,9 @@ import polars as pl
 from lucrum.core.amounts import TOO_LARGE
 from lucrum.core.arrays import Bools
 from lucrum.core.dataset import Origin, amount
-from lucrum.core.machine import free_memory
 from lucrum.core.numbering import Numbering
 from lucrum.core.partition import NO_DATE
-from lucrum.core.threads import all_cores, stream
+from lucrum.core.threads import stream
 from lucrum.errors import InputError, LimitError, Message, Option
 from lucrum.io import headers
 from lucrum.io.categories import category_paths
@@ -29,6 +28,7 @@ from lucrum.io.values.cells import read_ids
 from lucrum.io.values.expressions import Evaluator
 from lucrum.io.values.notation import LEAVE_OUT, Notation
 from lucrum.io.values.numbers import Amounts
+from lucrum.machine import all_cores, free_memory
 
 Part = TypeVar("Part")
 

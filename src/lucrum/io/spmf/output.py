@@ -13,11 +13,12 @@ import numpy as np
 
 from lucrum.core.arrays import Codes, Int64s, ItemsetArrays, Rows, Uint8s, cut_evenly, offsets_of
 from lucrum.core.flat_table import FlatTable
-from lucrum.core.threads import all_cores, stream
+from lucrum.core.threads import stream
 from lucrum.io.spmf.tags import tagged
 from lucrum.jit.decorators import helper, inlined, kernel
 from lucrum.jit.intrinsics import lowest_bit, raw, widen
 from lucrum.jit.words import WORD, load_word, store_word
+from lucrum.machine import all_cores
 
 if TYPE_CHECKING:
     import polars as pl

@@ -10,7 +10,7 @@ from lucrum.core.amounts import TOO_LARGE
 from lucrum.core.arrays import Int64s
 from lucrum.core.catalog import Catalog
 from lucrum.core.dataset import Dataset, Note, Origin
-from lucrum.core.threads import all_cores, stream
+from lucrum.core.threads import stream
 from lucrum.errors import InputError, LimitError, Option, QueryError
 from lucrum.io.files.blocks import PADDING, Block, Part, Source, file_of, lines_before, read_blocks, size_of
 from lucrum.io.files.sources import name_of, paths_of
@@ -19,6 +19,7 @@ from lucrum.io.spmf.collector import RowCollector
 from lucrum.io.spmf.metadata import Metadata, choose_labels, find_metadata
 from lucrum.io.spmf.parser import SEPARATORS, Chunk, LineError, LineParser, Style, first_row
 from lucrum.io.spmf.scan import Lexicon
+from lucrum.machine import all_cores
 
 COMMENTS = Note("skipped ", "line", " starting with #, % or @ as comments")
 PADDING_WORDS = ("NA", "N/A", "<NA>", "NaN", "nan", "None", "NULL", "null")

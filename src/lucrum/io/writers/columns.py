@@ -10,7 +10,8 @@ import polars as pl
 
 from lucrum.core.arrays import Ints, cut_evenly
 from lucrum.core.flat_table import Column, FlatTable
-from lucrum.core.threads import all_cores, stream
+from lucrum.core.threads import stream
+from lucrum.machine import all_cores
 
 Outcome = TypeVar("Outcome")
 

@@ -15,6 +15,12 @@ _FORKED_WITHOUT_EXEC = 0x40  # PF_FORKNOEXEC, among the flags in /proc/self/stat
 _POLARS_PATIENCE_SECONDS = 2  # it needs a millisecond
 
 
+def all_cores() -> int:
+    """How many cores this process may use: those that it can run on, or its container's quota if that is less."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, cpu_quota() or cores)
+
+
 @cache
 def cpu_quota() -> int | None:
     """The cores that Linux's control groups allow, rounded up."""
