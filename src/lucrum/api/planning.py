@@ -9,9 +9,9 @@ from lucrum.core.dataset import Dataset
 from lucrum.core.query import Query
 from lucrum.core.text import listed
 from lucrum.errors import Message, Option, QueryError
+from lucrum.search.ancestors import relatives_of
 from lucrum.search.constraints import ANY_LENGTH, Constraints, with_threshold
 from lucrum.search.dispatch import Method
-from lucrum.search.taxonomy import relatives_of
 
 Algorithm = Literal["auto", "huikm", "inter-transaction", "hybrid"]
 

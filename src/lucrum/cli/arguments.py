@@ -8,8 +8,8 @@ from pkgutil import resolve_name
 from typing import Any, NoReturn
 
 from lucrum import __version__
+from lucrum.cli.flags import NEGATABLE, Command, Flag
 from lucrum.cli.messages import running
-from lucrum.cli.options import NEGATABLE, Command, Flag
 from lucrum.core.text import listed
 from lucrum.errors import QueryError
 from lucrum.io.files.urls import is_database_url, shown

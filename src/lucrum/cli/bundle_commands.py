@@ -1,7 +1,7 @@
 """`lucrum bundles`, `lucrum rules` and `lucrum score`."""
 
-from lucrum.cli import options as shared
-from lucrum.cli.options import Flag
+from lucrum.cli import flags as shared
+from lucrum.cli.flags import Flag
 from lucrum.cli.verbs import verb_command
 
 _MIN_SUPPORT = Flag("min_support", "COUNT", "in at least this many orders (5), or a share: 1%")

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 import lucrum
+from lucrum.cli.flags import INPUT, READING, Command, Flag
 from lucrum.cli.messages import respell, say, show
-from lucrum.cli.options import INPUT, READING, Command, Flag
 from lucrum.io.files.replacing import check_destination
 
 

@@ -5,9 +5,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import lucrum
-from lucrum.cli import options as shared
+from lucrum.cli import flags as shared
+from lucrum.cli.flags import Flag
 from lucrum.cli.messages import show
-from lucrum.cli.options import Flag
 from lucrum.cli.verbs import verb_command
 from lucrum.core.text import counted
 from lucrum.errors import Message, Option, Part, QueryError

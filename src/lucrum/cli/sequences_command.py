@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import lucrum
-from lucrum.cli import options as shared
-from lucrum.cli.options import Flag
+from lucrum.cli import flags as shared
+from lucrum.cli.flags import Flag
 from lucrum.cli.verbs import verb_command
 from lucrum.core.text import listed
 from lucrum.errors import Message, Option, Part

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import lucrum
 from lucrum.api.writing import check_output, write_answer
+from lucrum.cli.flags import INPUT, OUTPUT, READING, RUNNING, Command, Flag
 from lucrum.cli.messages import respell, say
-from lucrum.cli.options import INPUT, OUTPUT, READING, RUNNING, Command, Flag
 from lucrum.core.extras import require_extra
 from lucrum.errors import Part
 from lucrum.io.files.replacing import STANDARD_OUTPUT, Destination, check_destination

@@ -15,8 +15,8 @@ from lucrum.measures.chance import LONGEST, Chances, Counts, added, bands_of, hu
 from lucrum.measures.index import Index, build_index
 from lucrum.measures.steps import ONE_THREAD, run_kernel
 from lucrum.measures.sums import BEST, BUYERS, POSITIVE, Lists, Sums, add_up, by_label, count_subsets
+from lucrum.search.ancestors import with_categories
 from lucrum.search.scheduler import Scheduler
-from lucrum.search.taxonomy import with_categories
 
 Outcome = TypeVar("Outcome")
 Labeller = Callable[[Partition], Ints | None]

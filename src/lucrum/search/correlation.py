@@ -17,8 +17,8 @@ from lucrum.core.arrays import Bools, Int64s, ItemsetArrays, Rows, Uint32s, offs
 from lucrum.core.threads import run_all
 from lucrum.jit.decorators import helper, kernel
 from lucrum.jit.intrinsics import count_bits, raw, widen
+from lucrum.search.ancestors import with_categories
 from lucrum.search.families.ordering import order_by_items
-from lucrum.search.taxonomy import with_categories
 
 _ITEMSETS_A_TASK = 2**13
 

@@ -8,13 +8,13 @@ import numpy as np
 from lucrum.core.amounts import gains_and_losses
 from lucrum.core.arrays import MAX_TOTAL, Bools, Int64s
 from lucrum.errors import LimitError
+from lucrum.search.ancestors import relatives_of, with_categories
 from lucrum.search.backend import Backend
 from lucrum.search.constraints import Constraints, round_up
 from lucrum.search.correlation import RowSets, join_row_sets, row_sets
 from lucrum.search.huikm.root import promising_items
 from lucrum.search.problem import Problem, narrow
 from lucrum.search.relations import NO_RELATIONS
-from lucrum.search.taxonomy import relatives_of, with_categories
 
 
 def prepare(

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import helper, inlined, kernel
 from lucrum.jit.intrinsics import raw
+from lucrum.search.ancestors import marked_ancestor
 from lucrum.search.bounds import base_needed
 from lucrum.search.constraints import Constraints
 from lucrum.search.correlation import union_size
@@ -29,7 +30,6 @@ from lucrum.search.families.layout import (
 from lucrum.search.pairs import sort_pairs
 from lucrum.search.pausing import PAUSE_FIELDS, has_room, record, resume
 from lucrum.search.relations import Checker, Relations, new_checker, spoils_correlation, support_needed
-from lucrum.search.taxonomy import marked_ancestor
 
 _STATE = record(*PAUSE_FIELDS, "family", "decided")  # where the family starts, and how many of its items are decided
 _OPEN, _FIXED, _LEFT_OUT = range(3)  # an optional item's decision

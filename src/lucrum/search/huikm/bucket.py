@@ -16,12 +16,12 @@ from lucrum.core.arrays import Int64s, Uint32s
 from lucrum.jit.decorators import helper, inlined
 from lucrum.jit.intrinsics import prefetch, widen
 from lucrum.jit.lanes import repeat, store
+from lucrum.search.ancestors import are_related, marked_ancestor
 from lucrum.search.bounds import base_needed, best_gains, raise_bound, sum_gains
 from lucrum.search.constraints import LOWEST, Constraints, is_last_level, shortest_with, threshold_from
 from lucrum.search.huikm.stack import Scratch
 from lucrum.search.huikm.tree import BASE, CODE, COUNT, ENTRY, ROW_HEAD, VISIBLE, write_head
 from lucrum.search.relations import spoils_correlation
-from lucrum.search.taxonomy import are_related, marked_ancestor
 
 TWUK, GAIN, SUPPORT, BASES = range(4)  # GAIN is the item's column. BASES sums the positive bases of its rows
 TALLY = 4

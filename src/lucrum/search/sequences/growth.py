@@ -11,7 +11,7 @@ from lucrum.search.constraints import LOWEST, Constraints, accepts, threshold_fr
 from lucrum.search.pairs import sort_pairs
 from lucrum.search.pausing import Record, has_room
 from lucrum.search.sequences import tallying
-from lucrum.search.sequences.frames import (
+from lucrum.search.sequences.pattern_stack import (
     BEGIN,
     BOUND,
     CELL,

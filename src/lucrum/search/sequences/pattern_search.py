@@ -14,8 +14,8 @@ from lucrum.search.pausing import resume
 from lucrum.search.scheduler import Search
 from lucrum.search.sequences import frames as layout
 from lucrum.search.sequences.database import Sequences
-from lucrum.search.sequences.frames import CELL, CHILD, FRAME, LOW_BITS, OCCURRENCE, ROW, STATE, Scratch, Stack
 from lucrum.search.sequences.growth import grow
+from lucrum.search.sequences.pattern_stack import CELL, CHILD, FRAME, LOW_BITS, OCCURRENCE, ROW, STATE, Scratch, Stack
 from lucrum.search.sequences.projection import ITEM_TALLY
 from lucrum.search.sequences.tokens import token_count
 

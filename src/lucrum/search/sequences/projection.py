@@ -5,7 +5,7 @@ from lucrum.jit.decorators import helper, inlined
 from lucrum.search.constraints import LOWEST, Constraints, threshold_from
 from lucrum.search.pausing import Record
 from lucrum.search.sequences import tallying
-from lucrum.search.sequences.frames import (
+from lucrum.search.sequences.pattern_stack import (
     BEGIN,
     CELL,
     EARLIER,

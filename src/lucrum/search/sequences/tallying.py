@@ -3,7 +3,7 @@
 from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import inlined
 from lucrum.search.bounds import clear_best, keep_best, raise_bound
-from lucrum.search.sequences.frames import (
+from lucrum.search.sequences.pattern_stack import (
     BOUND,
     COUNT,
     EMPTY_TALLY,
