@@ -12,7 +12,7 @@ from lucrum.search.families.listers import Lister, TopLister
 from lucrum.search.pairs import sort_pairs
 from lucrum.search.pausing import resume
 from lucrum.search.scheduler import Search
-from lucrum.search.sequences import frames as layout
+from lucrum.search.sequences import pattern_stack as layout
 from lucrum.search.sequences.database import Sequences
 from lucrum.search.sequences.growth import grow
 from lucrum.search.sequences.pattern_stack import CELL, CHILD, FRAME, LOW_BITS, OCCURRENCE, ROW, STATE, Scratch, Stack
