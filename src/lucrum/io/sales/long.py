@@ -1,5 +1,6 @@
 """Long tables: a row for each sales line, or for each list of items."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -82,13 +83,26 @@ class LongReader(ChunkReader):
         ):
             raise InputError(f"{source}: to split lists of items with ", Option("by"), ", give ", Option("transaction"))
 
+    def _refuse_two_prices(self) -> None:
+        """A price that was only picked may be the table's or the lines'. A mapping has no column to confuse."""
+        if not self.prices or self.options.price is not None or isinstance(self.options.prices, Mapping):
+            return
+        if own := headers.lookup(self.table.columns, self.prices.summary["price"], self.table.source):
+            factors = [f"lines.{headers.in_sql(name)}" for name in (self.roles.quantity, own) if name]
+            raise InputError(
+                f"{self.table.source}: both the lines and {self.prices.source} have a column {own.strip()!r}; add ",
+                Option("price", self.prices.summary["price"]),
+                " for the table's, or ",
+                Option("utility", " * ".join(factors)),
+                " for the lines'",
+            )
+
     def read(self, origin: Origin) -> Lines:
         """The lines of the table."""
+        self._refuse_two_prices()
         roles = {**vars(self.roles), "transaction": ", ".join(key.strip() for key in self.roles.transaction)}
         roles["utility"] = self.utility.text if self.utility else roles["utility"]
         origin = replace(origin, columns={option: column.strip() for option, column in roles.items() if column})
-        if self.prices and (hidden := headers.lookup(self.table.columns, self.prices.summary["price"], origin.name)):
-            origin = origin.noting(Note(f"prices are those of {self.prices.source}, not the lines' {hidden.strip()}"))
         if self.options.utility is None and headers.candidates([roles["utility"] or ""], headers.QUANTITY):
             origin = origin.noting(_UNITS)
         return self.read_all(self.chunks, self._read, (*self.roles.transaction, self.roles.item), origin)
