@@ -94,7 +94,7 @@ def test_an_item_takes_its_commonest_label():
 
 def test_a_price_table_overrides_the_lines(tmp_path):
     prices = save(tmp_path, "Item;Name;Price;Cost\n7;Tea;2,50;1\n8;Cup;4;4,5\n9;Old;;\n7;Tea;2,50;1\n", "prices.csv")
-    dataset = lucrum.read(LINES.with_columns(price=99), prices=prices, cost="cost").dataset
+    dataset = lucrum.read(LINES.with_columns(price=99), prices=prices, price="price", cost="cost").dataset
     assert rows_of(dataset) == [{7: 3, 8: -0.5}, {7: 4.5}]
     assert dataset.catalog.labels.to_list() == ["Tea", "Cup"]
     assert dataset.origin.files == (prices,)

@@ -61,7 +61,10 @@ def test_a_name_in_both_tables_must_be_qualified(tmp_path):
         assert read_rows(lines, utility="lines.price * quantity", **{option: table}) == [{11: 4, 12: 10}]
         assert read_rows(lines, utility=f"{option}.price * quantity", **{option: table}) == [{11: 4.5, 12: 12}]
     assert read_rows(lines, products=table, where="item_id = 11") == [{11: 4}]
-    assert "not the lines' price" in repr(lucrum.read(lines, prices=table))
+    with pytest.raises(lucrum.InputError, match="both the lines and") as refusal:
+        lucrum.read(lines, prices=table)
+    assert read_rows(lines, prices=table, price=refusal.value.options["price"]) == [{11: 4.5, 12: 12}]
+    assert read_rows(lines, prices=table, utility=refusal.value.options["utility"]) == [{11: 4, 12: 10}]
 
 
 def test_prices_on_another_sheet(tmp_path):
