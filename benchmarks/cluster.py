@@ -75,7 +75,7 @@ def _shuffles(bench: Bench) -> Iterator[list[Any]]:
         problem = Problem(dataset.rows, len(dataset.catalog), np.empty(0, np.int64))
         constraints = Constraints(threshold=int(share * dataset.gains), min_length=6)
         tallies, whole = tally_items(problem, 1, constraints), sum(array.nbytes for array in dataset.rows)
-        order = header_order(tallies, constraints, problem.required)
+        order = header_order(tallies, constraints, problem.required, problem.row_count)
         for count in (8, 64, 512):
             sharding = cut_ranks(order, tallies[1], problem.row_count, False, count, BILLION)
             by_shard = tally_shards(problem, 1, sharding, constraints)
