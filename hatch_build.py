@@ -26,12 +26,12 @@ class ShipKernels(BuildHookInterface):
         if version == "editable":
             return
         sys.path.insert(0, str(Path(self.root, "src")))
-        from lucrum.jit.building import compile_kernels
+        from lucrum.jit.building import compile_kernels, kernel_modules
         from lucrum.jit.calling import shipped_targets
         from lucrum.jit.store import SHIPPED, save_object
 
         self._folder = tempfile.TemporaryDirectory()  # removed with the hook
-        for objects in compile_kernels(shipped_targets(), "compiling the kernels", needed=None):
+        for objects in compile_kernels(kernel_modules(), shipped_targets(), "compiling kernels", only_missing=False):
             for name, code in objects.items():
                 save_object(Path(self._folder.name), name, code)
         build_data["force_include"][self._folder.name] = f"lucrum/jit/{SHIPPED.name}"

@@ -2,6 +2,15 @@
 
 import pytest
 
+from lucrum.jit.building import fill_cache, kernel_modules
+from lucrum.jit.calling import host_target
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled():
+    """All kernels at once, so that no test finds the line about compiling among its messages."""
+    fill_cache(kernel_modules(), host_target())
+
 
 @pytest.fixture(scope="module")
 def client():

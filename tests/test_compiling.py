@@ -14,10 +14,8 @@ from sample_kernels import Pair, dot, element
 from lucrum.jit import calling
 
 TESTS = Path(__file__).parent
-# Leaving out the package's own kernels keeps an empty cache quick to fill.
 PRELUDE = """
-import sys, numpy as np, lucrum.jit.building
-lucrum.jit.building._kernel_modules = list
+import sys, numpy as np
 from sample_kernels import *
 values = np.arange(10, 16)
 """

@@ -4,13 +4,14 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from queue import SimpleQueue
 from typing import IO, Any, cast
 
+from lucrum.jit.decorators import ROLES
 from lucrum.jit.store import Target, cache_folder, find_object, save_object
 from lucrum.machine import all_cores
 
@@ -27,32 +28,44 @@ class CompileError(RuntimeError):
 
 
 def build_missing(function: Callable[..., Any], name: str, target: Target) -> bytes:
-    """Compile all kernels that the package and the cache lack, and give the object of this name."""
-    folder = cache_folder()
-    with _locked(folder) as is_writable:
-        if code := _unsaved.get(name) or find_object(name):  # another process may have made it meanwhile
-            return code
-        outlook = "once" if is_writable else "again in each run, unless NUMBA_CACHE_DIR names a writable folder"
-        for objects in compile_kernels([target], f"lucrum: compiling for this machine, {outlook}", function):
-            for other, code in objects.items():
-                try:
-                    save_object(folder, other, code)
-                except OSError:
-                    _unsaved[other] = code
+    """Compile what the package and the cache lack of the kernels imported so far, and give the object of this name.
+
+    That is about what the job needs, in all widths. The kernels of the other verbs would double the first wait.
+    """
+    with _locked(cache_folder()):
+        if not _unsaved.get(name) and not find_object(name):  # another process may have made it meanwhile
+            fill_cache({kernel.__module__ for kernel, role in ROLES.copy().items() if role == "kernel"}, target)
     if code := _unsaved.get(name) or find_object(name):
         return code
     raise CompileError(f"the source of {function.__name__} changed after it was imported; start Python again")
 
 
-def compile_kernels(targets: Sequence[Target], heading: str, needed: Callable[..., Any] | None) -> Iterator[Objects]:
-    """The objects of each kernel as it is done: of all, or if one is `needed`, of those that are missing."""
-    modules = sorted({*_kernel_modules(), *([needed.__module__] if needed else [])})
+def fill_cache(modules: Iterable[str], target: Target) -> None:
+    """Compile the missing kernels of these modules."""
+    folder = cache_folder()
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    is_kept = folder.is_dir() and os.access(folder, os.W_OK)
+    outlook = "later runs reuse the code" if is_kept else "set NUMBA_CACHE_DIR to a writable folder to keep the code"
+    for objects in compile_kernels(modules, [target], f"lucrum: compiling for this machine; {outlook}"):
+        for name, code in objects.items():
+            try:
+                save_object(folder, name, code)
+            except OSError:
+                _unsaved[name] = code
+
+
+def compile_kernels(
+    modules: Iterable[str], targets: Sequence[Target], heading: str, only_missing: bool = True
+) -> Iterator[Objects]:
+    """The objects of each kernel of these modules, as it is done."""
+    request = sorted(modules), targets, only_missing
     with ExitStack() as cleanup:
         count = min(all_cores(), _MOST_CHILDREN)
         pool = cleanup.enter_context(ThreadPoolExecutor(count))
         show = cleanup.enter_context(_progress_line(heading))
         children = [cleanup.enter_context(_child(targets[0].checked)) for _ in range(count)]
-        [weights, *_] = pool.map(lambda child: _ask(child, (modules, targets, needed is not None)), children)
+        [weights, *_] = pool.map(lambda child: _ask(child, request), children)
         idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
         for child in children:
             idle.put(child)
@@ -73,7 +86,8 @@ def compile_kernels(targets: Sequence[Target], heading: str, needed: Callable[..
             show(done / sum(weights.values()))
 
 
-def _kernel_modules() -> Iterator[str]:
+def kernel_modules() -> Iterator[str]:
+    """All modules of the package that have a kernel."""
     for path in _PACKAGE.rglob("*.py"):
         if b"\n@kernel" in path.read_bytes():
             yield ".".join(path.relative_to(_PACKAGE.parent).with_suffix("").parts)
@@ -110,20 +124,16 @@ def _ask(child: subprocess.Popen[bytes], request: object) -> Any:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[bool]:
-    """Whether the folder can be written. Other processes wait, to use what this one compiles."""
+def _locked(folder: Path) -> Iterator[None]:
+    """Make other processes wait, to use what this one compiles. Without a lock the work is only done twice."""
     with ExitStack() as cleanup:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            lock = cleanup.enter_context((folder / "lock").open("ab"))
-        except OSError:
-            lock = None
-        if lock and sys.platform != "win32":
+        if sys.platform != "win32":
             import fcntl
 
-            with suppress(OSError):  # without a lock the work is only done twice
-                fcntl.flock(lock, fcntl.LOCK_EX)
-        yield lock is not None
+            with suppress(OSError):
+                folder.mkdir(parents=True, exist_ok=True)
+                fcntl.flock(cleanup.enter_context((folder / "lock").open("ab")), fcntl.LOCK_EX)
+        yield
 
 
 @contextmanager
