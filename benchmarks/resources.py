@@ -14,6 +14,7 @@ from benchmarks.bench import LUCRUM, QUEST, Bench, flags, process, seconds, tabl
 from lucrum.search.huikm.tree_search import TreeSearch
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
+FIRST_RUN = [*LUCRUM, "bundles", EXAMPLES / "shop.csv"]
 TINY_RUN = [*LUCRUM, "mine", EXAMPLES / "bakery.txt", "--format", "spmf"]
 
 
@@ -68,13 +69,13 @@ def _start_up(bench: Bench) -> Iterator[list[Any]]:
         "`import numpy`": [sys.executable, "-c", "import numpy"],
         "a small job, SPMF text in and out": small_job,
         "`import numpy, polars`": [sys.executable, "-c", "import numpy, polars"],
-        "`lucrum bundles examples/shop.csv`": [*LUCRUM, "bundles", EXAMPLES / "shop.csv"],
+        "`lucrum bundles examples/shop.csv`": FIRST_RUN,
     }
     for name, command in commands.items():
         best = min(process(command) for _ in range(7))
         yield [name, seconds(best.seconds), round(best.megabytes)]
     uncached = os.environ | {"NUMBA_CACHE_DIR": str(bench.scratch / "cache")}
-    yield ["the first run in a clone, which compiles", seconds(process(TINY_RUN, env=uncached).seconds), ""]
+    yield ["the same, compiling in a new clone", seconds(process(FIRST_RUN, env=uncached).seconds), ""]
 
 
 def run(bench: Bench) -> None:
