@@ -16,7 +16,7 @@ from distributed import Client, Future, get_worker
 from lucrum.cluster.connection import explained
 
 _PULSE_SECONDS = 0.1
-_PARCELS = {"target": "int64", "content": pd.ArrowDtype(pa.large_binary())}
+_MESSAGES = {"target": "int64", "content": pd.ArrowDtype(pa.large_binary())}
 
 
 def start(client: Client, function: Callable[..., Any], *arguments: Sequence[Any]) -> list[Future]:
@@ -64,9 +64,9 @@ def exchange(
     receive: Callable[[list[Any], int], Any],
     targets: int,
 ) -> list[Future]:
-    """`receive(parcels, target)` for each target, with all that `send(*source)` addressed to it.
+    """`receive(messages, target)` for each target, with all that `send(*source)` addressed to it.
 
-    The parcels travel as rows of a Dask DataFrame, for its shuffle, which streams them between workers and to disk.
+    The messages travel as rows of a Dask DataFrame, for its shuffle, which streams them between workers and to disk.
     """
     pack, unpack = dask.delayed(partial(_pack, send)), dask.delayed(partial(_unpack, receive))
     frame = dd.from_delayed([pack(*source) for source in sources], meta=_frame([], []), verify_meta=False)
@@ -76,12 +76,12 @@ def exchange(
 
 def _frame(targets: list[int], contents: list[bytes]) -> pd.DataFrame:
     columns = {"target": targets, "content": contents}
-    return pd.DataFrame({name: pd.array(values, dtype=_PARCELS[name]) for name, values in columns.items()})
+    return pd.DataFrame({name: pd.array(values, dtype=_MESSAGES[name]) for name, values in columns.items()})
 
 
 def _pack(send: Callable[..., Iterable[tuple[int, Any]]], *source: Any) -> pd.DataFrame:
-    parcels = {target: pickle.dumps(parcel, pickle.HIGHEST_PROTOCOL) for target, parcel in send(*source)}
-    return _frame(list(parcels), list(parcels.values()))
+    messages = {target: pickle.dumps(message, pickle.HIGHEST_PROTOCOL) for target, message in send(*source)}
+    return _frame(list(messages), list(messages.values()))
 
 
 def _unpack(receive: Callable[[list[Any], int], Any], frame: pd.DataFrame, target: int) -> Any:
