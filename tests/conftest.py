@@ -1,9 +1,17 @@
 """Fixtures that several test files share."""
 
+import signal
+
 import pytest
 
 from lucrum.jit.building import fill_cache, kernel_modules
 from lucrum.jit.calling import host_target
+
+
+@pytest.fixture(scope="session", autouse=True)
+def interruptible():
+    """A shell starts a background job with Ctrl-C ignored, and the tests of Ctrl-C would then never end."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)
