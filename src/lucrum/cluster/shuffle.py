@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lucrum.core.amounts import narrowed
-from lucrum.core.arrays import Bools, Int64s, Rows
+from lucrum.core.arrays import SIGNED_GOLDEN, Bools, Int64s, Rows
 from lucrum.core.rows import join_rows, slice_rows
 from lucrum.jit.decorators import inlined, kernel
 from lucrum.jit.intrinsics import widen
@@ -17,8 +17,6 @@ from lucrum.search.sharding import Shard, Sharding, gather, rows_by_shard, trimm
 
 Prefixes = tuple[Rows, Int64s | None]
 """Rows, and if any were merged, how many transactions each stands for."""
-
-_MIXER = -0x61C8864680B583EB  # 2**64 divided by the golden ratio
 
 
 class Shuffle(NamedTuple):
@@ -84,8 +82,9 @@ def _merge(rows: Rows, slots: Int64s, places: Int64s, target: Rows, counts: Int6
     for row in range(len(rows.offsets) - 1):
         start, end, key = rows.offsets[row], rows.offsets[row + 1], 0
         for cell in range(start, end):
-            mixed = (widen(rows.items[cell]) + 1) * _MIXER
-            places[rows.items[cell]], key = cell, key + (mixed ^ mixed >> 29) * _MIXER  # a sum, as rows have no order
+            mixed = (widen(rows.items[cell]) + 1) * SIGNED_GOLDEN
+            places[rows.items[cell]] = cell
+            key += (mixed ^ mixed >> 29) * SIGNED_GOLDEN  # a sum, as rows have no order
         slot = key >> 24 & len(slots) - 1
         while slots[slot] and not _has_same_items(target, slots[slot] - 1, places, start, end):
             slot = (slot + 1) & len(slots) - 1

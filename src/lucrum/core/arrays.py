@@ -21,6 +21,11 @@ Floats = Annotated[NDArray[np.float64], np.float64]
 Codes = Annotated[Ints, np.uint16, np.uint32]
 Utilities = Annotated[Ints, np.int32, np.int64]
 
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+"""2**64 over the golden ratio: a multiplier that spreads keys evenly, for hashing."""
+SIGNED_GOLDEN = int(GOLDEN) - 2**64
+"""The same bits, for signed keys."""
+
 MAX_TOTAL = 2**63 - 2
 """The most that gains and losses may add up to, signs ignored. No sum in a kernel can then overflow."""
 

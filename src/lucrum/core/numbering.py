@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from lucrum.core.arrays import Int32s, Int64s, Ints, Uint64s
+from lucrum.core.arrays import GOLDEN, Int32s, Int64s, Ints, Uint64s
 from lucrum.jit.decorators import kernel
 
 _FIRST_BITS = 12
 _GROWTH_BITS = 2
 _SLOTS_A_KEY = 2  # at least, so that few probes are needed
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2 ** 64 over the golden ratio, which spreads serial numbers evenly
 
 
 class Numbering:
@@ -53,7 +52,7 @@ def _number_keys(
     """
     for place in range(len(keys)):
         key = keys[place]
-        slot = np.int64((key * _GOLDEN) >> np.uint64(64 - bits))
+        slot = np.int64((key * GOLDEN) >> np.uint64(64 - bits))
         while slots[slot] >= 0 and known[slots[slot]] != key:
             slot = (slot + 1) & (len(slots) - 1)
         if slots[slot] < 0:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lucrum.core.arrays import Int32s, Int64s, Ints, Uint8s
+from lucrum.core.arrays import GOLDEN, Int32s, Int64s, Ints, Uint8s
 from lucrum.jit.decorators import inlined, kernel
 from lucrum.jit.intrinsics import lowest_bit, raw
 from lucrum.jit.words import WORD, find_nondigits, load_word
@@ -28,7 +28,6 @@ DONE, LEXICON_FULL, BAD_BYTE, BAD_FIELDS, BAD_TOTAL, BAD_COUNT = range(6)
 _MINUS, _ZERO, _NINE, _RETURN, _NEWLINE, _HASH, _PERCENT, _AT = b"-09\r\n#%@"
 _ZEROS = np.uint64(0x3030303030303030)
 _NONE = np.uint64(0)
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio: a multiplier that spreads keys evenly
 _BYTE_ORDER_MARK = 0xBFBBEF
 _MOST_DIGITS = 18  # any number of so many fits 64 bits
 
@@ -177,9 +176,9 @@ def code_of(text: Ints, at: int, size: int, lexicon: Lexicon, limits: tuple[int,
     else:
         key = word
         for start in range(at + 1, at + size - WORD + 1):
-            key = (key ^ key >> np.uint64(29)) * _GOLDEN ^ load_word(text, start)
-        key = (key ^ key >> np.uint64(29)) * _GOLDEN >> np.uint64(8) << np.uint64(8)
-    mixed = key * _GOLDEN
+            key = (key ^ key >> np.uint64(29)) * GOLDEN ^ load_word(text, start)
+        key = (key ^ key >> np.uint64(29)) * GOLDEN >> np.uint64(8) << np.uint64(8)
+    mixed = key * GOLDEN
     slot = np.int64((mixed >> np.uint64(32)) * np.uint64(last_slot + 1) >> np.uint64(32))
     while lexicon.slots[slot] != 0:
         code = int(lexicon.slots[slot] - 1)

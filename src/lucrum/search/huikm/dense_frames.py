@@ -10,7 +10,7 @@ forgets on a collision, which costs time, never exactness. A lane that is no lon
 
 from typing import NamedTuple
 
-from lucrum.core.arrays import Int64s
+from lucrum.core.arrays import SIGNED_GOLDEN, Int64s
 from lucrum.jit.decorators import helper, inlined
 from lucrum.jit.intrinsics import bit_length, count_bits, lowest_bit
 from lucrum.jit.lanes import LANES, add, larger, largest, load, repeat, store, total, where
@@ -22,7 +22,6 @@ from lucrum.search.pausing import Record
 WIDEST = 64
 MASK, NEXT, BASE, COUNT = range(4)  # a row's head. Its mask keeps the items that were cut off, for closedness
 HEAD = 4
-_GOLDEN = -0x61C8864680B583EB  # 2**64 divided by the golden ratio, for multiplicative hashing
 _SLOTS_A_ROW = 4  # at least, in a hash table
 
 
@@ -97,7 +96,7 @@ def start_frame(cells: Int64s, frame: Record, start: int, rows: int, fixed: int,
 @inlined
 def settle(cells: Int64s, frame: Record, row: int, key: int) -> bool:
     """Chain a row into the bucket of its branching lanes `key`, or add it to an equal row and give False."""
-    slot = frame.slots + ((key * _GOLDEN >> frame.shift) & ((1 << (64 - frame.shift)) - 1))
+    slot = frame.slots + ((key * SIGNED_GOLDEN >> frame.shift) & ((1 << (64 - frame.shift)) - 1))
     other = cells[slot]
     if other and other != row and cells[other + MASK] & frame.branching == key:
         cells[other + MASK] &= cells[row + MASK]
