@@ -9,6 +9,7 @@ import pytest
 from oracle.itemsets import brute_force, with_categories
 from random_cases import (
     ALGORITHMS,
+    UTILITIES,
     filling_64_bits,
     mined,
     random_method,
@@ -134,6 +135,27 @@ def test_random_queries_on_a_cluster(client, tmp_path, monkeypatch):
     for seed in range(12):
         monkeypatch.setattr(dask_backend, "_FEWEST_SHUFFLED_CELLS", 2**25 * (seed % 2))
         check(f"cluster {seed}", ALGORITHMS[seed // 2 % 3], tmp_path, client=client)
+
+
+def customer_rows(rng):
+    """Rows that share a few common items and differ in many rarer ones, so that items are passive."""
+    utility, count = UTILITIES[rng.choice(["gains", "gains", "mixed", "skewed"])], rng.choice([13, 16, 40, 90])
+    weights = [(1 + item) ** -rng.uniform(0.5, 1.5) for item in range(count)]
+    rows = [set(rng.choices(range(count), weights, k=rng.randint(4, 16))) for _ in range(rng.randint(20, 70))]
+    return [{item: utility(rng) * (1 + item % 3) for item in sorted(row)[:11]} for row in rows]
+
+
+@seeds(4, 100)
+def test_items_offset_by_the_rows_that_lack_them(seeds):
+    for seed in seeds:
+        rng = random.Random(seed)
+        rows = customer_rows(rng)
+        rows = filling_64_bits(rng, rows) if seed % 5 == 4 else rows
+        query = rng.choice([{}, {}, {"closed": True}, {"min_length": 4}, {"max_length": 6}, {"min_support": 2}])
+        best = brute_force(rows, top=300, **query)
+        for _, utility, _ in best[:: len(best) // 6 + 1]:
+            found = mined(rows, min_utility=utility, algorithm="huikm", **query)
+            assert found[: len(best)] == [itemset for itemset in best if itemset[1] >= utility], (seed, utility)
 
 
 def skewed_long_rows(rng):

@@ -75,3 +75,11 @@ def total(lanes: Any) -> Any:
 @instruction
 def largest(lanes: Any) -> Any:
     return ll.int64(ll.lanes), _intrinsic("vector.reduce.smax", ll.WORD)
+
+
+@instruction
+def minus_one_if_above(left: Any, right: Any) -> Any:
+    """-1 in the lanes where `left` is the greater, and 0 in the others."""
+    return ll.lanes(ll.lanes, ll.lanes), lambda _context, builder, values: builder.sext(
+        builder.icmp_signed(">", *values), ll.VECTOR
+    )

@@ -3,6 +3,7 @@
 from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import helper, inlined, kernel
 from lucrum.jit.intrinsics import lowest_bit, raw
+from lucrum.jit.lanes import add, minus_one_if_above, repeat, total, where
 from lucrum.search.constraints import Constraints, threshold_for
 from lucrum.search.families.layout import FIXED_COUNT, HEAD, OPTIONAL_COUNT, UTILITY, family_size
 from lucrum.search.families.walk import SUMS, Shape, Walk, prepare
@@ -10,7 +11,8 @@ from lucrum.search.families.walk import SUMS, Shape, Walk, prepare
 SATURATED = 2**40
 """Counts are exact below this."""
 
-_MOST_TRIED = 9  # optional items: with more, a walk is quicker than trying each subset
+_TRIED_AT_ONCE = 5
+_MOST_TRIED = 11  # optional items: with more, a walk is quicker than trying each subset
 _FEWEST_FOR_SUMS = 12  # optional items: fewer have too few subsets for the recurrence to pay
 _SUMS_A_STEP = 4  # that the recurrence fills in the time of one step of the walk
 
@@ -116,23 +118,35 @@ def suits_trying(fixed: int, optional: int, constraints: Constraints) -> bool:
 
 
 @inlined
+def utility_at(families: Int64s, pairs: int, optional: int, place: int) -> int:
+    """That of an optional item, or 0 past the last."""
+    utility: int = families[pairs + 2 * min(place, optional - 1)] & -(place < optional)
+    return utility
+
+
+@inlined
 def count_by_trying(families: Int64s, pairs: int, optional: int, slack: int) -> int:
     """How many subsets of the optional items add up to `-slack` or more. It needs no sorting and hardly a branch.
 
-    The subsets of the first three items are tried at once, and those of the others in the order of a Gray code.
+    The subsets of the first five items are tried at once, and those of the others in the order of a Gray code.
     """
-    first = families[pairs] if optional > 0 else 0
-    second = families[pairs + 2] if optional > 1 else 0
-    third = families[pairs + 4] if optional > 2 else 0
-    count = step = 0
+    first, second = utility_at(families, pairs, optional, 0), utility_at(families, pairs, optional, 1)
+    third, fourth = utility_at(families, pairs, optional, 2), utility_at(families, pairs, optional, 3)
+    fifth = utility_at(families, pairs, optional, 4)
+    of_two = add(where(0b1010, repeat(first)), where(0b1100, repeat(second)))
+    with_third = add(of_two, repeat(third))
+    with_fourth, with_both = add(of_two, repeat(fourth)), add(with_third, repeat(fourth))
+    found, step = repeat(0), 0
     while True:
-        for low in (slack, slack + third):
-            count += (low >= 0) + (low + first >= 0) + (low + second >= 0) + (low + first + second >= 0)
+        for spare in (slack, slack + fifth):
+            for sums in (of_two, with_third, with_fourth, with_both):
+                found = add(found, minus_one_if_above(sums, repeat(~spare)))
         step += 1
-        if step << 3 >= 1 << optional:
-            return count >> max(3 - optional, 0)
+        if step << _TRIED_AT_ONCE >= 1 << optional:
+            count: int = -total(found) >> max(_TRIED_AT_ONCE - optional, 0)
+            return count
         place = lowest_bit(step)
-        slack += families[pairs + 2 * (3 + place)] * (1 - (step >> place & 2))
+        slack += families[pairs + 2 * (_TRIED_AT_ONCE + place)] * (1 - (step >> place & 2))
 
 
 @kernel

@@ -25,6 +25,7 @@ from lucrum.search.relations import spoils_correlation
 
 TWUK, GAIN, SUPPORT, BASES = range(4)  # GAIN is the item's column. BASES sums the positive bases of its rows
 TALLY = 4
+PLACE = TWUK  # once the child's items are chosen, this tally is an item's rank there plus 1, or 0 if it is dropped
 _AHEAD = 8  # how many rows of a bucket are being fetched from memory
 
 

@@ -33,12 +33,14 @@ from lucrum.search.huikm.dense_frames import (
     start_frame,
     width_of,
 )
-from lucrum.search.huikm.last_lanes import MOST_LAST_LANES, TABLE_CELLS, emit_family, emit_subsets
+from lucrum.search.huikm.last_lanes import MOST_LAST_LANES, TABLE_CELLS, emit_family, emit_subsets, last_lanes
+from lucrum.search.huikm.offsetting import passive_lanes
 from lucrum.search.huikm.stack import Scratch, Stack
 from lucrum.search.pausing import Record, has_room
 from lucrum.search.relations import Checker, support_needed
 
 _LARGEST_MULTIPLIED = 2**56  # times a room of less than 64, it cannot overflow
+_MOST_UNBOUNDED = 8  # branching lanes: so few are quicker to search than to bound, unless the base falls short
 _EFFORT_A_ROW = 16  # beside its lanes
 
 
@@ -73,12 +75,10 @@ def counted_lanes(stack: Stack, scratch: Scratch, lanes: int, constraints: Const
 
 @inlined
 def columns_suffice(
-    cells: Int64s, scratch: Scratch, bucket: Bucket, alive: int, counted: int, fixed: int, constraints: Constraints
+    scratch: Scratch, base: int, gains: Int64s, alive: int, counted: int, fixed: int, constraints: Constraints
 ) -> bool:
     """Whether the best columns that fit may lift an itemset of the bucket to the threshold."""
-    width, base, gains, count = width_of(alive), bucket.base, scratch.columns, count_bits(alive)
-    if constraints.losses:
-        base, gains = add_gains(cells, bucket, width, scratch.gains), scratch.gains
+    count = count_bits(alive)
     if fixed + count <= constraints.max_length and not constraints.average:
         return may_accept(constraints, fixed, fixed + count, base + gains_of(gains, 0, counted)[0])
     for place in range(count):
@@ -98,8 +98,8 @@ def spread(target: Int64s, lanes: int, held: int, value: int) -> None:
 
 @inlined
 def clear_tallies(scratch: Scratch, lanes: int) -> None:
-    clear_vectors(scratch.bounds, lanes)
-    clear_vectors(scratch.supports, lanes)
+    clear_vectors(scratch.bounds, 0, lanes)
+    clear_vectors(scratch.supports, 0, lanes)
 
 
 @inlined
@@ -192,7 +192,10 @@ def open_bucket(
         return False
     alive &= bucket.in_any
     counted = counted_lanes(stack, scratch, alive, constraints)
-    if not columns_suffice(cells, scratch, bucket, alive, counted, fixed, constraints):
+    base, gains = bucket.base, scratch.columns
+    if constraints.losses:
+        base, gains = add_gains(cells, bucket, width_of(alive), scratch.gains), scratch.gains
+    if not columns_suffice(scratch, base, gains, alive, counted, fixed, constraints):
         return False
     stack.path[fixed - 1] = stack.lane_codes[lane]
     min_support = support_needed(scratch.checker, constraints, stack.path, fixed)
@@ -204,23 +207,26 @@ def open_bucket(
             emit_last_items(stack, scratch, bucket, alive, fixed, constraints)
         alive = optional = folded = 0
     if may_accept(constraints, fixed, fixed + folded, bucket.base + gains_of(scratch.columns, 0, optional)[0]):
-        emit_family(stack, fixed, 0, optional, scratch.columns, 0, bucket.base, bucket.support)
+        emit_family(stack, fixed, optional, scratch.columns, bucket)
     branching = alive & ~optional
     if not branching or not may_extend(constraints, fixed, folded):
         return False
 
-    if count_bits(branching) > MOST_LAST_LANES:
-        threshold = threshold_from(constraints, fixed + 1)
+    threshold = threshold_from(constraints, fixed + 1)
+    if count_bits(branching) > (_MOST_UNBOUNDED if base >= threshold else MOST_LAST_LANES):
         if bound_lanes(cells, bucket, counted, branching, room, min_support, constraints, scratch) < threshold:
             return False
         branching = promising_lanes(scratch, branching, threshold, min_support)
-    if count_bits(branching) <= MOST_LAST_LANES:
-        if branching:
-            emit_subsets(stack, frame.end, bucket, fixed, optional, branching, constraints)
+    slack, passive = threshold - 1 - base - gains_of(gains, 0, optional)[0], 0
+    if slack >= 0 and count_bits(branching) > _MOST_UNBOUNDED:
+        passive = passive_lanes(cells, bucket, optional, branching, gains, slack, scratch.bounds)
+    if branching and count_bits(passive) < MOST_LAST_LANES:
+        passive = last_lanes(branching)
+        emit_subsets(stack, frame.end, bucket, fixed, optional, passive, constraints)
+    if passive == branching:
         return False
-    project(
-        cells, bucket, child, start_frame(cells, child, frame.end, bucket.rows, fixed, optional, branching), constraints
-    )
+    to = start_frame(cells, child, frame.end, bucket.rows, fixed, optional, branching, passive)
+    project(cells, bucket, child, to, constraints)
     return True
 
 
@@ -240,7 +246,7 @@ def search_dense(stack: Stack, scratch: Scratch, constraints: Constraints) -> No
             break
         lane = bit_length(frame.filled) - 1
         frame.filled ^= 1 << lane
-        frame.branching &= (1 << lane) - 1
+        frame.branching &= (1 << lane) - 1 | frame.passive
         if frame.own >> lane & 1:
             depth += open_bucket(stack, scratch, frame, stack.dense_frames[depth], lane, constraints)
         if frame.branching & frame.own:

@@ -61,10 +61,10 @@ def add_vectors(target: Int64s, to: int, source: Int64s, start: int, lanes: int)
 
 
 @inlined
-def clear_vectors(cells: Int64s, lanes: int) -> None:
+def clear_vectors(cells: Int64s, start: int, lanes: int) -> None:
     while lanes:
         at, lanes = next_vector(lanes)
-        store(cells, at, repeat(0))
+        store(cells, start + at, repeat(0))
 
 
 @inlined
@@ -82,12 +82,16 @@ def frame_size(rows: int, width: int) -> int:
 
 
 @inlined
-def start_frame(cells: Int64s, frame: Record, start: int, rows: int, fixed: int, optional: int, branching: int) -> int:
+def start_frame(
+    cells: Int64s, frame: Record, start: int, rows: int, fixed: int, optional: int, branching: int, passive: int
+) -> int:
     """Make an empty frame for up to `rows` rows, and give the place of the first."""
     slot_bits = bit_length(_SLOTS_A_ROW * rows - 1)
     slots = (start + WIDEST + LANES - 1) & -LANES
     frame.fixed, frame.start, frame.slots, frame.shift = fixed, start, slots, 64 - slot_bits
-    frame.optional, frame.branching, frame.filled, frame.own = optional, branching, 0, -1
+    frame.optional, frame.branching, frame.passive = optional, branching, passive
+    frame.filled, frame.own = 0, ~passive
+    clear_vectors(cells, start, branching & ~passive)
     clear(cells, slots, 1 << slot_bits)
     first: int = slots + (1 << slot_bits)
     return first
@@ -105,8 +109,8 @@ def settle(cells: Int64s, frame: Record, row: int, key: int) -> bool:
         cells[row + MASK] = 0
         add_vectors(cells, other + HEAD, cells, row + HEAD, frame.branching | frame.optional)
         return False
-    lane = bit_length(key) - 1
-    cells[row + NEXT] = cells[frame.start + lane] & -(frame.filled >> lane & 1)
+    lane = bit_length(key & ~frame.passive) - 1
+    cells[row + NEXT] = cells[frame.start + lane]
     cells[slot] = cells[frame.start + lane] = row
     frame.filled |= 1 << lane
     return True
@@ -120,19 +124,26 @@ def fewest_branching(frame: Record, constraints: Constraints) -> int:
 
 
 @inlined
+def is_of_use(frame: Record, key: int, fewest: int) -> bool:
+    """Whether a row with these branching lanes belongs in a bucket."""
+    of_use: bool = (count_bits(key) >= fewest) & (key & ~frame.passive != 0)
+    return of_use
+
+
+@inlined
 def push_up(cells: Int64s, frame: Record, row: int, constraints: Constraints) -> None:
     """Move the chain from `row`, whose lane was just cut off, to the buckets below (Algorithm 3, step 2)."""
     branching, fewest = frame.branching, fewest_branching(frame, constraints)
     while row:
         following, key = cells[row + NEXT], cells[row + MASK] & branching
-        if count_bits(key) >= fewest:
+        if is_of_use(frame, key, fewest):
             settle(cells, frame, row, key)
         row = following
 
 
 @inlined
 def add_columns(cells: Int64s, first: int, lane: int, alive: int, columns: Int64s) -> Bucket:
-    clear_vectors(columns, alive)
+    clear_vectors(columns, 0, alive)
     row, in_all = first, -1
     rows = base = support = in_any = 0
     while row:
@@ -181,7 +192,7 @@ def project(cells: Int64s, bucket: Bucket, child: Record, to: int, constraints: 
     row = bucket.first
     while row:
         key = cells[row + MASK] & branching
-        if count_bits(key) >= fewest:
+        if is_of_use(child, key, fewest):
             cells[to + MASK] = cells[row + MASK] & ~(1 << bucket.lane)
             cells[to + BASE] = cells[row + BASE] + cells[row + HEAD + bucket.lane]
             cells[to + COUNT] = cells[row + COUNT]

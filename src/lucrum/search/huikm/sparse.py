@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import helper, inlined, kernel
-from lucrum.jit.intrinsics import count_bits, raw
+from lucrum.jit.intrinsics import raw
 from lucrum.search.bounds import MOST_RANKED, clear_best, keep_best
 from lucrum.search.constraints import (
     Constraints,
@@ -19,6 +19,7 @@ from lucrum.search.huikm import dense, dense_frames
 from lucrum.search.huikm.bucket import (
     BASES,
     GAIN,
+    PLACE,
     SUPPORT,
     TALLY,
     TWUK,
@@ -36,6 +37,7 @@ from lucrum.search.huikm.bucket import (
     visible_end,
     with_seen,
 )
+from lucrum.search.huikm.offsetting import is_worth_reordering, offset_columns
 from lucrum.search.huikm.stack import Scratch, Stack
 from lucrum.search.huikm.tree import (
     BASE,
@@ -59,7 +61,6 @@ from lucrum.search.pairs import sort_pairs
 from lucrum.search.pausing import has_room
 from lucrum.search.relations import support_needed
 
-PLACE = TWUK  # once the child's items are chosen, this tally is an item's rank there plus 1, or 0 if it is dropped
 _FOLDED, _BRANCHING, _WITNESS = 3 << 60, 2 << 60, 1 << 60  # sort keys for the kinds of item in a child
 _FREE_LANES, _LANES_AN_ITEM = 16, 12  # a dense row is quicker up to this many lanes, plus that many for each item held
 _SHORTEST_DROPPED = 8  # in rows of fewer items on average, it is quicker to search than to bound each row
@@ -72,6 +73,7 @@ class Kinds(NamedTuple):
 
     folded: int  # in every row: optional, never branched on
     branching: int
+    passive: int  # of the branching ones, the first: they get no bucket
     witnesses: int  # cut off before, but able to show that an itemset is not closed
     dense: bool
 
@@ -131,7 +133,7 @@ def rank_items(scratch: Scratch, bucket: Bucket, found: Survey) -> Kinds:
         tally = scratch.seen[index]
         support, is_witness = tallies[tally + SUPPORT], tally > TALLY * bucket.item
         if is_witness and support == found.support:
-            return Kinds(-1, 0, 0, False)
+            return Kinds(-1, 0, 0, 0, False)
         kind = _WITNESS if is_witness else _FOLDED if support == found.support else _BRANCHING
         witnesses += is_witness
         folded += kind == _FOLDED
@@ -140,7 +142,38 @@ def rank_items(scratch: Scratch, bucket: Bucket, found: Survey) -> Kinds:
     sort_pairs(pairs, 0, found.seen)
     for index in range(found.seen):
         tallies[pairs[2 * index + 1] + PLACE] = index + 1
-    return Kinds(folded, found.seen - folded - witnesses, witnesses, is_dense)
+    return Kinds(folded, found.seen - folded - witnesses, 0, witnesses, is_dense)
+
+
+@helper
+def rank_passive_first(scratch: Scratch, bucket: Bucket, found: Survey, kinds: Kinds, threshold: int) -> Kinds:
+    """Find the passive items. Both they and the others keep their order."""
+    tallies, pairs, columns, stop = scratch.tallies, scratch.pairs, scratch.row_columns, kinds.folded + kinds.branching
+    slack, passive = threshold - 1 - found.positive_base, 0
+    for rank in range(stop):
+        columns[rank] = tallies[pairs[2 * rank + 1] + GAIN]
+    while passive < stop and columns[passive] <= slack:
+        slack -= columns[passive]
+        passive += 1
+    if passive < kinds.folded or slack < 0:
+        return kinds
+    offset_columns(bucket, scratch, passive, stop)
+    while passive < stop and columns[passive] <= slack:
+        slack -= columns[passive]
+        passive += 1
+    spared = 0
+    for rank in range(passive, stop):
+        fits = columns[rank] <= slack
+        slack -= columns[rank] * fits
+        spared += fits
+        pairs[2 * rank] = fits * stop - rank
+    commonest = tallies[pairs[2 * passive + 1] + SUPPORT] if spared else 0
+    if spared and is_worth_reordering(spared, stop - passive - spared, found.support, commonest):
+        sort_pairs(pairs, 2 * passive, stop - passive)
+        passive += spared
+    for rank in range(stop):
+        tallies[pairs[2 * rank + 1] + PLACE] = rank + 1
+    return Kinds(kinds.folded, kinds.branching, passive - kinds.folded, kinds.witnesses, kinds.dense)
 
 
 @helper
@@ -167,20 +200,25 @@ def emit_family(
 @helper
 def project_sparse(tree: Tree, to: int, tallies: Int64s, bucket: Bucket, kinds: Kinds, constraints: Constraints) -> int:
     """Copy the bucket's rows to `to` with the child's ranks, folded items first. Gives the end."""
-    items, utilities = bucket.items, bucket.utilities
+    items, utilities, active = bucket.items, bucket.utilities, kinds.folded + kinds.passive
     for link in range(bucket.first, bucket.end):
         row, own = fetch_row(bucket, link)
         at = to + ROW_HEAD + kinds.folded
-        cell, end, remaining = row + ROW_HEAD, visible_end(bucket, row, own, constraints), kinds.folded
+        # An item that does not belong is written too, and overwritten by the next: that is cheaper than a branch.
+        for cell in range(row + ROW_HEAD, own if kinds.passive else row):
+            rank = tallies[TALLY * items[cell] + PLACE] - 1
+            tree.items[at], tree.utilities[at] = rank, utilities[cell]
+            at += (rank >= kinds.folded) & (rank < active)
+        cell, end, length = row + ROW_HEAD, visible_end(bucket, row, own, constraints), at - to - ROW_HEAD
+        remaining = 0
         while cell < end:
             rank = tallies[TALLY * items[cell] + PLACE] - 1
-            # A dropped item is written too, and overwritten by the next: that is cheaper than a branch.
             place = to + ROW_HEAD + rank if (rank >= 0) & (rank < kinds.folded) else at
             tree.items[place], tree.utilities[place] = rank, utilities[cell] if cell < own else 0
-            at += rank >= kinds.folded
-            remaining += (rank >= kinds.folded) & (cell < own)
+            at += rank >= active
+            remaining += (rank >= active) & (cell < own)
             cell += 1
-        if remaining > kinds.folded and bucket.fixed + remaining >= constraints.min_length:
+        if remaining and bucket.fixed + length + remaining >= constraints.min_length:
             write_head(tree, to, at - to - ROW_HEAD, utilities[row + BASE] + utilities[own], utilities[row + COUNT])
             to = at
     return to
@@ -221,7 +259,7 @@ def push_sparse(
         entry = start + ENTRY * rank
         size = tree.header[entry + END]
         is_witness = rank >= stop or (constraints.closed and scratch.uncounted[scratch.ranked[rank] // TALLY] > 0)
-        wanted = not is_witness and tree.header[entry + BOUND] >= threshold
+        wanted = not is_witness and rank >= kinds.folded + kinds.passive and tree.header[entry + BOUND] >= threshold
         tree.header[entry + FIRST] = tree.header[entry + END] = link if wanted else PRUNED
         link += size * wanted
     link_buckets(tree, start, end, branching)
@@ -244,7 +282,8 @@ def push_dense(
         dense.relate_lanes(stack, scratch.checker, count)
     optional = (1 << kinds.folded) - 1
     branching = ((2 << (kinds.branching - 1)) - 1) << kinds.folded
-    to = dense_frames.start_frame(cells, frame, start, bucket.end - bucket.first, bucket.fixed, optional, branching)
+    passive, rows = ((1 << kinds.passive) - 1) << kinds.folded, bucket.end - bucket.first
+    to = dense_frames.start_frame(cells, frame, start, rows, bucket.fixed, optional, branching, passive)
     width, fewest = dense_frames.width_of(optional | branching), dense_frames.fewest_branching(frame, constraints)
     for link in range(bucket.first, bucket.end):
         row, own = fetch_row(bucket, link)
@@ -256,7 +295,7 @@ def push_dense(
             cells[to + dense_frames.HEAD - 1 + place] = utilities[cell]
             mask |= (place > 0) << ((place - 1) & 63)
             cell += 1
-        if count_bits(mask & branching) >= fewest:
+        if dense_frames.is_of_use(frame, mask & branching, fewest):
             cells[to + dense_frames.MASK], cells[to + dense_frames.COUNT] = mask, utilities[row + COUNT]
             cells[to + dense_frames.BASE] = utilities[row + BASE] + utilities[own]
             if dense_frames.settle(cells, frame, to, mask & branching):
@@ -281,6 +320,9 @@ def grow(stack: Stack, scratch: Scratch, bucket: Bucket, found: Survey, start: i
         return False
     emit_family(stack, scratch, bucket, found, kinds.folded, constraints)
     if kinds.branching and may_extend(constraints, bucket.fixed, kinds.folded):
+        kinds = rank_passive_first(scratch, bucket, found, kinds, threshold_from(constraints, bucket.fixed + 1))
+        if kinds.passive == kinds.branching:
+            return True
         if kinds.dense:
             push_dense(stack, scratch, bucket, kinds, start, constraints)
         else:

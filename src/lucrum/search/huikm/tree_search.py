@@ -85,6 +85,8 @@ class TreeSearch(FamilySearch):
             kept=self._stack.tree,
             pairs=np.empty(2 * size, np.int64),
             ranked=np.empty(size, np.int64),
+            unspent=np.empty(size // 64 + 2, np.int64),
+            held=np.empty(size // 64 + 2, np.int64),
             best=np.empty(MOST_RANKED, np.int64),
             ends=np.zeros(size, np.int64),
             rows=np.empty(0, np.int64),
@@ -123,11 +125,13 @@ class TreeSearch(FamilySearch):
                     frame["next"] += frame["step"]
                     frame["step"] *= 2
                     return other
-            elif frame["filled"] and len(own := _LANE_BITS[frame["own"] & frame["branching"] & _LANE_BITS != 0]) > kept:
-                other = self._copy_up_to(depth)
-                other._frames()[-1]["own"] = given = own[::-2].sum()
-                frame["own"] &= ~given
-                return other
+            elif frame["filled"]:
+                own = _LANE_BITS[frame["own"] & frame["branching"] & _LANE_BITS != 0]
+                if len(own) > kept:
+                    other = self._copy_up_to(depth)
+                    other._frames()[-1]["own"] = given = own[::-2].sum()
+                    frame["own"] &= ~given
+                    return other
         return None
 
     def left(self) -> float:
