@@ -21,8 +21,8 @@ from random_cases import (
 
 import lucrum
 from lucrum.core import rows as rows_module
-from lucrum.search import auto, in_shards, pausing, rival, scheduler, top
-from lucrum.search.families import ordering, refining
+from lucrum.search import auto, in_shards, pausing, rival, scheduler, shape, top
+from lucrum.search.families import ordering
 from lucrum.search.huikm import root
 from lucrum.search.huikm import tree_search as huikm
 from lucrum.search.inter_transaction import row_search
@@ -102,7 +102,6 @@ def tiny_steps(monkeypatch):
         (rival, "_TURN", 4),
         (ordering, "_CHUNK", 3),
         (pausing, "_FEWEST_FAMILY_CELLS", 1),
-        (refining, "_EFFORT", 1),
         (rows_module, "_CHUNK_CELLS", 40),
         (root, "_FEWEST_CHUNK_CELLS", 4),
         (row_search, "_FEWEST_CELLS", 1),
@@ -156,6 +155,17 @@ def test_items_offset_by_the_rows_that_lack_them(seeds):
         for _, utility, _ in best[:: len(best) // 6 + 1]:
             found = mined(rows, min_utility=utility, algorithm="huikm", **query)
             assert found[: len(best)] == [itemset for itemset in best if itemset[1] >= utility], (seed, utility)
+
+
+@seeds(4, 60)
+def test_a_bond_that_leaves_few_rows_to_spare(seeds):
+    for seed in seeds:
+        rng = random.Random(seed)
+        rows = customer_rows(rng)
+        rows = filling_64_bits(rng, rows) if seed % 5 == 4 else rows
+        query = rng.choice([{}, {"closed": True}, {"min_length": 3}, {"min_length": 5}, {"average": True}])
+        query |= {"min_bond": rng.choice([0.03, 0.05, 0.1, 0.2]), "top": rng.choice([1, 10, 100])}
+        assert mined(rows, algorithm=ALGORITHMS[seed % 2], **query) == brute_force(rows, **query), (seed, query)
 
 
 def skewed_long_rows(rng):
@@ -228,6 +238,21 @@ def test_the_race_of_auto_is_repeatable(monkeypatch):
         assert [row[:3] for row in first] == brute_force(rows, min_support=2)
         winners.add(first.algorithm)
     assert len(winners) == 2
+
+
+@pytest.mark.usefixtures("tiny_steps")
+def test_auto_turns_to_the_hybrid_beside_a_few_huge_rows(monkeypatch):
+    monkeypatch.setattr(shape, "_SHORTEST_HUGE_ROW", 8)
+    monkeypatch.setattr(auto, "_LONGEST_EASY_ROW", 0)
+    winners = set()
+    for seed in range(6):
+        rng = random.Random(seed)
+        rows = [{item: rng.randint(-2, 40) for item in rng.sample(range(14), 11)} for _ in range(3)]
+        rows += [{item: rng.randint(1, 9) for item in rng.sample(range(30), rng.randint(1, 2))} for _ in range(60)]
+        found = lucrum.mine(rows, top=10, closed=bool(seed % 2), threads=1)
+        assert [row[:3] for row in found] == brute_force(rows, top=10, closed=bool(seed % 2))
+        winners.add(found.algorithm)
+    assert "hybrid" in winners
 
 
 def test_row_order_changes_nothing():

@@ -46,6 +46,17 @@ def repeat(word: Any) -> Any:
 
 
 @instruction
+def lanes_of(first: Any, second: Any, third: Any, fourth: Any) -> Any:
+    def emit(_context: Any, builder: Any, values: Any) -> Any:
+        lanes = ll.VECTOR(ll.ir.Undefined)
+        for lane, word in enumerate(values):
+            lanes = builder.insert_element(lanes, word, ll.INDEX(lane))
+        return lanes
+
+    return ll.lanes(*[ll.int64] * LANES), emit
+
+
+@instruction
 def where(bits: Any, lanes: Any) -> Any:
     """The lanes whose bit is set among the lowest of `bits`, and 0 in the others."""
 
@@ -65,6 +76,11 @@ def add(left: Any, right: Any) -> Any:
 @instruction
 def larger(left: Any, right: Any) -> Any:
     return ll.lanes(ll.lanes, ll.lanes), _intrinsic("smax", ll.VECTOR)
+
+
+@instruction
+def smaller(left: Any, right: Any) -> Any:
+    return ll.lanes(ll.lanes, ll.lanes), _intrinsic("smin", ll.VECTOR)
 
 
 @instruction

@@ -15,12 +15,13 @@ import numpy as np
 
 from lucrum.core.arrays import Bools, Int64s, ItemsetArrays, Rows, Uint32s, offsets_of
 from lucrum.core.threads import run_all
-from lucrum.jit.decorators import helper, kernel
+from lucrum.jit.decorators import helper, inlined, kernel
 from lucrum.jit.intrinsics import count_bits, raw, widen
 from lucrum.search.ancestors import with_categories
 from lucrum.search.families.ordering import order_by_items
 
 _ITEMSETS_A_TASK = 2**13
+_EFFORT_A_WORD = 8
 
 
 class RowSets(NamedTuple):
@@ -38,26 +39,28 @@ class Union(NamedTuple):
     sizes: Int64s  # sizes[n] rows hold one of the first n items
     changes: Int64s  # a (word, former bits) pair for each change of `rows`. Each adds a row, which limits their number
     change_ends: Int64s  # where the changes by the first n items end
+    effort: Int64s  # one number: see `take_effort`
 
 
 def new_union(sets: RowSets, longest: int) -> Union:
     items, sizes, ends = np.zeros((3, longest + 2), np.int64)
     changes = np.empty(2 * min(64 * sets.word_count, len(sets.words)) + 2, np.int64)
-    return Union(np.zeros(sets.word_count, np.int64), items, sizes, changes, ends)
+    return Union(np.zeros(sets.word_count, np.int64), items, sizes, changes, ends, np.zeros(1, np.int64))
 
 
 @helper
 def union_size(sets: RowSets, union: Union, codes: Int64s, count: int) -> int:
-    """How many rows hold any of `codes[:count]`. Only the codes past those of the last call cost time."""
+    """How many rows hold any of `codes[:count]`. Only the codes that differ from the last call's cost time."""
     same, held = 0, union.items[0]
     while same < min(count, held) and union.items[same + 1] == codes[same]:
         same += 1
-    if same < count:
+    if same < max(count, held):
         end = union.change_ends[same]
         for change in range(union.change_ends[held] - 2, end - 2, -2):
             union.rows[union.changes[change]] = union.changes[change + 1]
         for place in range(same, count):
             code, size = codes[place], union.sizes[place]
+            union.effort[0] += _EFFORT_A_WORD * (sets.starts[code + 1] - sets.starts[code])
             for at in range(sets.starts[code], sets.starts[code + 1]):
                 word = widen(sets.words[at])
                 former = union.rows[word]
@@ -69,6 +72,26 @@ def union_size(sets: RowSets, union: Union, codes: Int64s, count: int) -> int:
         union.items[0] = count
     rows: int = union.sizes[count]
     return rows
+
+
+@inlined
+def adds_more_than(sets: RowSets, union: Union, code: int, most: int) -> bool:
+    """Whether an item is in more than `most` rows beyond the union."""
+    at, end = sets.starts[code], sets.starts[code + 1]
+    while at < end and most >= 0:
+        most -= count_bits(sets.bits[at] & ~union.rows[sets.words[at]])
+        at += 1
+    union.effort[0] += _EFFORT_A_WORD * (at - sets.starts[code]) // 2
+    return most < 0
+
+
+@inlined
+def take_effort(union: Union) -> int:
+    """What the union has cost since this was last asked."""
+    effort: int = union.effort[0]
+    if effort:  # searches without a bond share one idle union
+        union.effort[0] = 0
+    return effort
 
 
 @kernel

@@ -65,7 +65,7 @@ def _find(backend: Backend, constraints: Constraints, method: Method, limit: Lim
         )
         return lister
     best = partial(TopLister, backend.item_count, backend.longest, limit, top, backend.relations, constraints.average)
-    shares_threshold = method.algorithm != "huikm" and not shape.is_wide(backend)  # out among partitions
+    shares_threshold = method.algorithm != "huikm" and not shape.suits_one_partition(backend)  # out among partitions
     return find_top(backend, constraints, best, partial(_collect, method=method), shares_threshold)
 
 
@@ -74,7 +74,9 @@ def _collect(backend: Backend, collector: Collector, constraints: Constraints, m
     if constraints.min_length > backend.longest:
         return
     if constraints.min_length <= len(backend.required):
-        collector.collect(collector.intake(), _required_alone(backend, constraints), constraints)
+        intake, family = collector.intake(), _required_alone(backend, constraints)
+        while not collector.collect(intake, family, constraints, effort=1):
+            pass
     constraints = constraints._replace(min_length=max(constraints.min_length, len(backend.required) + 1))
     split = {"huikm": ANY_LENGTH, "inter-transaction": 0}.get(method.algorithm, method.split_length)
     if constraints.maximal and method.algorithm == "hybrid":

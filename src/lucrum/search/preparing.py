@@ -41,7 +41,7 @@ def prepare(
     if ratio := max(bond, round_up(min_all_confidence)):
         # Both measures count all the rows, also those that lack a required item.
         least_supports = -(whole.supports * ratio.numerator // -ratio.denominator)
-        relations = relations._replace(is_correlated=True, least_supports=least_supports)
+        relations = relations._replace(is_correlated=True, least_supports=least_supports, supports=whole.supports)
     if bond:
         wanted = promising_items(backend.tallies(constraints), constraints, backend.required)
         sets = join_row_sets(list(whole.map(partial(_row_sets, wanted=wanted))))

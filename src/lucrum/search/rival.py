@@ -13,12 +13,16 @@ from lucrum.search.scheduler import PULSE_SECONDS, Scheduler
 Answer = TypeVar("Answer")
 
 _HEAD_START, _TURN = 2**31, 2**26  # in effort: about half a second on two threads, and a fiftieth
-_RIVALS_SHARE = 0.2  # of the favourite's effort
 
 
-def race(backend: Backend, work: Callable[[Backend, str], Answer], favourite: str, other: str) -> tuple[Answer, str]:
-    """The first answer that `work` gives with either algorithm, and that algorithm."""
-    rival = _Rival(backend, lambda own: work(own, other))
+def race(
+    backend: Backend, work: Callable[[Backend, str], Answer], favourite: str, other: str, odds: float
+) -> tuple[Answer, str]:
+    """The first answer that `work` gives with either algorithm, and that algorithm.
+
+    After the favourite's head start, the other gets `odds` times its effort.
+    """
+    rival = _Rival(backend, lambda own: work(own, other), odds)
     try:
         with suppress(_LostError, LimitError, MemoryError):  # the rival may need less memory
             return work(backend.with_scheduler(backend.scheduler._replace(meter=rival.earn)), favourite), favourite
@@ -34,20 +38,20 @@ class _LostError(Exception):
 class _Rival(Generic[Answer]):
     """The other engine, on threads of its own. It works only on the credit that the favourite's steps earn it."""
 
-    def __init__(self, backend: Backend, work: Callable[[Backend], Answer]) -> None:
+    def __init__(self, backend: Backend, work: Callable[[Backend], Answer], odds: float) -> None:
         self._answers: list[Answer] = []
         self._failure: BaseException | None = None
         self._scheduler, self._progress = backend.scheduler, (0.0, 0)
         own = backend.with_scheduler(Scheduler(backend.scheduler.threads, self._note, self._spend))
         self._thread = threading.Thread(target=self._run, args=(work, own), name="lucrum", daemon=True)
-        self._credit: float = -_HEAD_START * _RIVALS_SHARE
+        self._odds, self._credit = odds, -_HEAD_START * odds
         self._starved, self._stopped = True, False
         self._changed = threading.Condition()
 
     def earn(self, effort: int) -> None:
         """The favourite's meter: hold it up while the rival takes a turn."""
         with self._changed:
-            self._credit += effort * _RIVALS_SHARE
+            self._credit += effort * self._odds
             if self._credit >= _TURN:
                 self._wake()
             self._changed.wait_for(lambda: self._starved or self._stopped)

@@ -14,9 +14,13 @@ from lucrum.search.constraints import Constraints
 from lucrum.search.families.listers import TopLister
 
 _PATIENCE, _PATIENCE_A_CELL = 2**25, 256  # in effort: what an easy search takes, which is not worth starting again
-_FIRST_STEP, _SHORTEST_STEP, _LONGEST_STEP = 3.0, 1.1, 256.0  # by which a threshold is divided
-_AIMED_GROWTH, _MOST_GROWTH = 4, 24  # of the effort from one threshold to the next
-_AIMED_SHARE = 2  # of N: a threshold that is a little too low saves another search
+_FIRST_STEP, _SHORTEST_STEP, _CLEAR_STEP = math.log(3), math.log(1.02), math.log(2)
+_SHORTEST_LAST = 2  # a last step of less than this part of the one before would only repeat it
+_AIMED_GROWTH, _MOST_GROWTH = 4, 16  # of the effort from one threshold to the next
+_LEAST_GROWTH = 1.5  # with less over a clear step, the next search is the last
+_WHEN_FULL = 4  # times as much is allowed to a search that has N itemsets
+_NEARLY_ALL = 0.5  # of N
+_AIMED_SHARE = 1.3  # of N: a threshold that is a little too low saves another search
 _USUAL_POWER = 8  # of the threshold, with which the number of itemsets falls, until two searches show the true one
 _SEED_LENGTHS = slice(2, 7, 2)  # above the least: the shortest itemsets are quick to find, and often near the best
 
@@ -74,32 +78,61 @@ def find_top(
             constraints = best.reached(constraints)
             if not run.is_done:
                 break
-    too_high, step, effort = int(backend.tallies(constraints)[0].max(initial=0)) + 1, _FIRST_STEP, 0
-    found = 0.0
+    descent = _Descent(int(backend.tallies(constraints)[0].max(initial=0)) + 1, patience)
     while True:
-        floor = max(constraints.threshold, 0)
-        step = min(step, too_high / max(floor, 1))
-        guess = math.floor(too_high / Fraction(max(step, _SHORTEST_STEP)))
-        is_last = guess <= floor * max(step, _SHORTEST_STEP) ** 0.5  # a short last step would only repeat this one
-        allowed = math.inf if step <= _SHORTEST_STEP else 2 * patience + _MOST_GROWTH * effort
-        best, run = attempt(constraints if is_last else constraints.at(guess), allowed, _AIMED_GROWTH)
+        # With losses, a threshold of 1 prunes far more than one of 0.
+        guess = descent.guess(max(constraints.threshold, 0 if constraints.losses else 1))
+        best, run = attempt(constraints if guess is None else constraints.at(guess), descent.allowed, _WHEN_FULL)
         if not run.is_done:
-            constraints, step = best.reached(constraints), step**0.5
-        elif is_last or best.share_found >= 1:
+            constraints = best.reached(constraints)
+            descent.note_given_up()
+        elif guess is None or best.share_found >= 1:
             return best
         else:
-            # Effort tells nothing while there is little of it. Once some itemsets are found, the rest are seldom far.
-            is_telling = run.effort >= patience // _AIMED_GROWTH
-            by_effort = _scale(effort, run.effort, _AIMED_GROWTH * run.effort) if is_telling else 1
-            by_itemsets = _scale(found, best.share_found, _AIMED_SHARE) if found else by_effort
-            step = min(max(step, _SHORTEST_STEP) ** min(by_effort, by_itemsets), _LONGEST_STEP)
-            if best.share_found and not found:
-                step = min(step, (_AIMED_SHARE / best.share_found) ** (1 / _USUAL_POWER))
-            too_high, effort, found = guess, run.effort, best.share_found
+            descent.note_too_high(guess, run.effort, best.share_found)
 
 
-def _scale(former: float, latest: float, aim: float) -> float:
-    """How many steps like the last take a quantity to its aim, were it a power of the threshold: from a half to two."""
-    if not former or not latest:
-        return 1
-    return min(max(math.log(aim / latest, latest / former), 0.5), 2) if latest > former else 2
+class _Descent:
+    """Thresholds from above. A step is the logarithm of their ratio, as effort and itemsets go roughly by a power."""
+
+    def __init__(self, too_high: int, patience: int) -> None:
+        self._too_high, self._patience, self._step = too_high, patience, _FIRST_STEP
+        self._effort, self._found = 0, 0.0  # at the threshold that was too high
+        self._to_given_up, self._given_up_at = math.inf, 0.0  # the step to the last such search, and its effort
+
+    @property
+    def allowed(self) -> float:
+        return math.inf if self._step <= _SHORTEST_STEP else 2 * self._patience + _MOST_GROWTH * self._effort
+
+    def guess(self, floor: int) -> int | None:
+        """The next threshold, or None where that is as good as the floor."""
+        self._step = max(min(self._step, math.log(self._too_high / max(floor, 1))), _SHORTEST_STEP)
+        guess = math.floor(self._too_high * Fraction(math.exp(-self._step)))
+        return guess if guess > floor * math.exp(self._step / _SHORTEST_LAST) else None
+
+    def note_given_up(self) -> None:
+        self._to_given_up, self._given_up_at = self._step, self.allowed
+        self._step /= 2
+
+    def note_too_high(self, threshold: int, effort: int, found: float) -> None:
+        """`found` is a share of N."""
+        taken, step = self._step, self._step
+        if effort >= self._patience // _AIMED_GROWTH:  # less than that tells nothing
+            step = max(_step_to(self._effort, effort, _AIMED_GROWTH * effort, taken), taken / 4)
+        if found and self._found:
+            step = min(step, _step_to(self._found, found, _AIMED_SHARE, taken))
+        if found > _NEARLY_ALL or (found and not self._found):
+            step = min(step, math.log(_AIMED_SHARE / found) / _USUAL_POWER)
+        if taken >= _CLEAR_STEP and self._patience // _AIMED_GROWTH <= effort < _LEAST_GROWTH * self._effort:
+            step = math.inf  # the threshold no longer decides the effort
+        self._too_high, self._effort, self._found, self._step = threshold, effort, found, step
+        self._to_given_up -= taken
+        if self.allowed < 2 * self._given_up_at:
+            self._step = min(step, self._to_given_up / 2)
+
+
+def _step_to(former: float, latest: float, aim: float, taken: float) -> float:
+    """The step that takes a quantity to its aim, were it a power of the threshold: at most twice the last."""
+    if not former:
+        return taken
+    return taken * (min(math.log(aim / latest, latest / former), 2) if latest > former else 2)

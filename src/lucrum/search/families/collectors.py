@@ -65,16 +65,17 @@ class Collector(ABC):
             return True
         return count_itemsets(families, constraints, intake.walk, _MOST_BRIEF, False)[0] <= _MOST_BRIEF
 
-    def collect(self, intake: Intake, families: Int64s, constraints: Constraints) -> None:
-        """Take in the itemsets of the families that meet the constraints and the relations."""
-        if intake.refiner is None:
+    def collect(self, intake: Intake, families: Int64s, constraints: Constraints, effort: int) -> bool:
+        """Take in the itemsets of the families that meet the constraints and the relations.
+
+        Relations can take any effort. False if it ran out: the next call must then have the same families.
+        """
+        is_done = True
+        if intake.refiner:
+            families, is_done = intake.refiner.refine(families, self.tighten(constraints), effort)
+        if len(families):
             self._collect(intake.walk, families, constraints)
-            return
-        for refined in intake.refiner.refine(families, partial(self.tighten, constraints)):
-            if self._halt[0]:
-                return
-            if len(refined):
-                self._collect(intake.walk, refined, constraints)
+        return is_done
 
     def tighten(self, constraints: Constraints) -> Constraints:
         """The constraints, less what could no longer be part of the result."""

@@ -39,8 +39,8 @@ class FamilySearch(Search):
             if self.is_brief and not self._collector.is_brief(self._intake, families, constraints):
                 self.is_brief = False
                 return
-        self._collector.collect(self._intake, *self._uncollected)
-        self._uncollected = None
+        if self._collector.collect(self._intake, *self._uncollected, effort):
+            self._uncollected = None
 
 
 def run_searches(scheduler: Scheduler, searches: Sequence[FamilySearch], collector: Collector) -> None:

@@ -4,7 +4,6 @@ A depth-first search decides the optional items, each either fixed or left out. 
 that are still open may stand together: with the fixed ones, they are then a family.
 """
 
-from collections.abc import Callable, Iterator
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -14,9 +13,10 @@ from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import helper, inlined, kernel
 from lucrum.jit.intrinsics import raw
 from lucrum.search.ancestors import marked_ancestor
+from lucrum.search.bond_bound import Growth, bond_allows
 from lucrum.search.bounds import base_needed
 from lucrum.search.constraints import Constraints
-from lucrum.search.correlation import union_size
+from lucrum.search.correlation import take_effort, union_size
 from lucrum.search.families.layout import (
     FIXED_COUNT,
     HEAD,
@@ -34,7 +34,7 @@ from lucrum.search.relations import Checker, Relations, new_checker, spoils_corr
 _STATE = record(*PAUSE_FIELDS, "family", "decided")  # where the family starts, and how many of its items are decided
 _OPEN, _FIXED, _LEFT_OUT = range(3)  # an optional item's decision
 _IN_PATH, _ABOVE_PATH, _CANDIDATE = range(1, 4)  # marks
-_EFFORT = 2**18
+_EFFORT_AN_ITEM = 16
 
 
 class _Scratch(NamedTuple):
@@ -120,7 +120,7 @@ def _visit(families: Int64s, at: int, constraints: Constraints, checker: Checker
     state, path = scratch.state[0], scratch.path
     fixed, utility, support = families[at + FIXED_COUNT], families[at + UTILITY], families[at + SUPPORT]
     pairs, optional = at + HEAD + fixed, families[at + OPTIONAL_COUNT]
-    state.effort -= fixed + optional + 1
+    state.effort -= _EFFORT_AN_ITEM * (fixed + optional + 1) + take_effort(checker.union)
     for place in range(fixed):
         path[place] = families[at + HEAD + place]
     for place in range(state.decided):
@@ -139,6 +139,10 @@ def _visit(families: Int64s, at: int, constraints: Constraints, checker: Checker
         return -1
     if undecided < 0 and support < support_needed(checker, constraints, path, fixed + count):
         if constraints.closed:
+            return -1
+        if not bond_allows(
+            checker, Growth(path, fixed, utility, support, path, fixed, scratch.columns, count), constraints
+        ):
             return -1
         undecided = _first_widening(checker, path, fixed)
     if undecided >= 0:
@@ -185,11 +189,11 @@ class Refiner:
         arrays = np.zeros((5, longest + 1), np.int64)
         self._scratch = _Scratch._make([np.zeros(1, _STATE), *arrays, np.empty(0, np.int64)])
 
-    def refine(self, families: Int64s, constraints: Callable[[], Constraints]) -> Iterator[Int64s]:
-        """The refined families, some at a time, each time under the latest constraints."""
+    def refine(self, families: Int64s, constraints: Constraints, effort: int) -> tuple[Int64s, bool]:
+        """The next refined families, and whether they are the last."""
         state = self._scratch.state[0]
-        state["family"] = 0
-        while state["family"] < len(families):
-            self._scratch = self._scratch._replace(refined=resume(state, self._scratch.refined, _EFFORT))
-            _refine(families, constraints(), self._checker, self._scratch)
-            yield self._scratch.refined[: state["families_end"]]
+        self._scratch = self._scratch._replace(refined=resume(state, self._scratch.refined, effort))
+        _refine(families, constraints, self._checker, self._scratch)
+        if is_done := bool(state["family"] >= len(families)):
+            state["family"] = 0
+        return self._scratch.refined[: state["families_end"]], is_done

@@ -15,17 +15,20 @@ from typing import NamedTuple
 from lucrum.core.arrays import Int64s, Uint32s
 from lucrum.jit.decorators import helper, inlined
 from lucrum.jit.intrinsics import prefetch, widen
-from lucrum.jit.lanes import repeat, store
+from lucrum.jit.lanes import add, lanes_of, larger, load, repeat, smaller, store
 from lucrum.search.ancestors import are_related, marked_ancestor
+from lucrum.search.bond_bound import Growth, bond_allows
 from lucrum.search.bounds import base_needed, best_gains, raise_bound, sum_gains
-from lucrum.search.constraints import LOWEST, Constraints, is_last_level, shortest_with, threshold_from
+from lucrum.search.constraints import HIGHEST, LOWEST, Constraints, is_last_level, shortest_with, threshold_from
 from lucrum.search.huikm.stack import Scratch
-from lucrum.search.huikm.tree import BASE, CODE, COUNT, ENTRY, ROW_HEAD, VISIBLE, write_head
+from lucrum.search.huikm.tree import BASE, CODE, COUNT, ENTRY, LENGTH, ROW_HEAD, VISIBLE, write_head
 from lucrum.search.relations import spoils_correlation
 
 TWUK, GAIN, SUPPORT, BASES = range(4)  # GAIN is the item's column. BASES sums the positive bases of its rows
 TALLY = 4
 PLACE = TWUK  # once the child's items are chosen, this tally is an item's rank there plus 1, or 0 if it is dropped
+_SKIP = 16  # cells at a time, in the search for an item in a row
+FEW_ROWS = 16
 _AHEAD = 8  # how many rows of a bucket are being fetched from memory
 
 
@@ -77,6 +80,9 @@ def fetch_row(bucket: Bucket, link: int) -> tuple[int, int]:
             prefetch(bucket.utilities, ahead + 8 * line)
     row = widen(bucket.links[link])
     own = row + ROW_HEAD
+    last = own + bucket.items[row + LENGTH] - _SKIP
+    while own < last and bucket.items[own + _SKIP] <= bucket.item:
+        own += _SKIP
     while bucket.items[own] != bucket.item:
         own += 1
     return row, own
@@ -136,13 +142,42 @@ def survey(bucket: Bucket, scratch: Scratch, constraints: Constraints) -> Survey
         gain, level = best_gains(bucket.counted, cell, own, room)
         bound = raise_bound(bound, base + gain)
         level = LOWEST if bounds_whole_rows(scratch, constraints) else level
+        # An item adds `max(min(utility, limit) + rest, 0)` to each of its tallies. The sums may wrap, and wrap back.
+        limits = lanes_of(level, HIGHEST, LOWEST, LOWEST)
+        rests = add(lanes_of(base + gain, 0, count, base), lanes_of(~level, -1, HIGHEST, HIGHEST))
+        rests = add(rests, repeat(1))
         while cell < own:
-            item, utility = widen(items[cell]), utilities[cell]
-            seen = add_to_tally(scratch, seen, item, max(base + gain + (min(utility, level) - level), 0), count)
-            tallies[TALLY * item + GAIN] += max(utility, 0)
-            tallies[TALLY * item + BASES] += max(base, 0)
+            tally = TALLY * widen(items[cell])
+            scratch.seen[seen] = tally
+            seen += tallies[tally + SUPPORT] == 0
+            added = larger(add(smaller(repeat(utilities[cell]), limits), rests), repeat(0))
+            store(tallies, tally, add(load(tallies, tally), added))
             cell += 1
     return Survey(total_base, positive_base, support, bound, cells, seen)
+
+
+@helper
+def shares_later_item(bucket: Bucket, cursors: Int64s) -> bool:
+    """Whether all of a few rows hold some item after the bucket's own, so that nothing here is closed.
+
+    That is the commonest end of such a bucket, and far cheaper to see than its tallies. `cursors` has `FEW_ROWS` cells.
+    """
+    items, rows, wanted = bucket.items, bucket.end - bucket.first, bucket.item + 1
+    if not 0 < rows <= FEW_ROWS:
+        return False
+    for index in range(rows):
+        cursors[index] = -1
+    index = agreeing = 0
+    while agreeing < rows:
+        row = widen(bucket.links[bucket.first + index])
+        cell, end = max(cursors[index], row + ROW_HEAD), row + ROW_HEAD + items[row + VISIBLE]
+        if items[end - 1] < wanted:
+            return False
+        while items[cell] < wanted:
+            cell += 1
+        agreeing = agreeing + 1 if items[cell] == wanted else 1
+        cursors[index], wanted, index = cell, widen(items[cell]), index + 1 if index + 1 < rows else 0
+    return True
 
 
 @helper
@@ -216,6 +251,14 @@ def drop_items(
         tally = scratch.seen[index]
         scratch.row_columns[index] = 0 if scratch.uncounted[tally // TALLY] else tallies[tally + GAIN]
     needed, level = base_needed(constraints, bucket.fixed, shortest, scratch.row_columns, count)
+    if relations.bond_numerator and not relations.has_taxonomy and found.positive_base >= needed:
+        for index in range(count):
+            scratch.ranked[index] = code_of(bucket, scratch.seen[index])
+        growth = Growth(
+            path, bucket.fixed, found.positive_base, found.support, scratch.ranked, 0, scratch.row_columns, count
+        )
+        if not bond_allows(scratch.checker, growth, constraints):
+            needed = HIGHEST
     level, kept = 0 if bounds_whole_rows(scratch, constraints) else level, 0
     for index in range(count):
         tally = scratch.seen[index]

@@ -4,6 +4,7 @@ from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import helper, inlined
 from lucrum.jit.intrinsics import bit_length, count_bits, lowest_bit
 from lucrum.jit.lanes import LANES, add, larger, load, repeat, store, where
+from lucrum.search.bond_bound import Growth, bond_allows
 from lucrum.search.bounds import base_needed, raise_bound
 from lucrum.search.constraints import (
     LOWEST,
@@ -14,6 +15,7 @@ from lucrum.search.constraints import (
     may_extend,
     threshold_from,
 )
+from lucrum.search.correlation import take_effort
 from lucrum.search.families.layout import family_size, start_family
 from lucrum.search.huikm.dense_frames import (
     BASE,
@@ -37,7 +39,7 @@ from lucrum.search.huikm.last_lanes import MOST_LAST_LANES, TABLE_CELLS, emit_fa
 from lucrum.search.huikm.offsetting import passive_lanes
 from lucrum.search.huikm.stack import Scratch, Stack
 from lucrum.search.pausing import Record, has_room
-from lucrum.search.relations import Checker, support_needed
+from lucrum.search.relations import Checker, spoils_correlation, support_needed
 
 _LARGEST_MULTIPLIED = 2**56  # times a room of less than 64, it cannot overflow
 _MOST_UNBOUNDED = 8  # branching lanes: so few are quicker to search than to bound, unless the base falls short
@@ -153,6 +155,36 @@ def promising_lanes(scratch: Scratch, lanes: int, threshold: int, min_support: i
     return kept
 
 
+@helper
+def correlated_lanes(stack: Stack, scratch: Scratch, bucket: Bucket, alive: int, fixed: int, min_support: int) -> int:
+    """The lanes that may each join the fixed items, as far as bond and all-confidence go."""
+    cells, row, left = stack.tree.utilities, bucket.first, alive
+    clear_vectors(scratch.supports, 0, alive)
+    while row:
+        spread(scratch.supports, alive, cells[row + MASK], cells[row + COUNT])
+        row = cells[row + NEXT]
+    while left:
+        lane = lowest_bit(left)
+        left &= left - 1
+        support, code = scratch.supports[lane], stack.lane_codes[lane]
+        alive ^= (
+            support < min_support or spoils_correlation(scratch.checker, stack.path, fixed, code, support)
+        ) << lane
+    return alive
+
+
+@inlined
+def growth_by_lanes(
+    stack: Stack, scratch: Scratch, fixed: int, base: int, support: int, gains: Int64s, lanes: int
+) -> Growth:
+    count = count_bits(lanes)
+    for place in range(count):
+        lane = lowest_bit(lanes)
+        lanes &= lanes - 1
+        scratch.ranked[place], scratch.row_columns[place] = stack.lane_codes[lane], gains[lane]
+    return Growth(stack.path, fixed, base, support, scratch.ranked, 0, scratch.row_columns, count)
+
+
 @inlined
 def emit_last_items(
     stack: Stack, scratch: Scratch, bucket: Bucket, alive: int, fixed: int, constraints: Constraints
@@ -201,6 +233,17 @@ def open_bucket(
     min_support = support_needed(scratch.checker, constraints, stack.path, fixed)
     if bucket.support < min_support:
         return False
+    if scratch.checker.relations.is_correlated:
+        alive = correlated_lanes(stack, scratch, bucket, alive, fixed, min_support)
+        if constraints.closed and optional & ~alive:
+            return False
+        stack.state[0].effort -= take_effort(scratch.checker.union)
+        optional, folded = optional & alive, count_bits(optional & alive)
+        counted = counted_lanes(stack, scratch, alive, constraints)
+        if scratch.checker.relations.bond_numerator:
+            growth = growth_by_lanes(stack, scratch, fixed, base, bucket.support, gains, alive)
+            if not bond_allows(scratch.checker, growth, constraints):
+                return False
 
     if is_last_level(constraints, fixed):
         if room:

@@ -14,6 +14,7 @@ from lucrum.search.constraints import (
     may_extend,
     threshold_from,
 )
+from lucrum.search.correlation import take_effort
 from lucrum.search.families.layout import add_optional, family_size, start_family
 from lucrum.search.huikm import dense, dense_frames
 from lucrum.search.huikm.bucket import (
@@ -32,6 +33,7 @@ from lucrum.search.huikm.bucket import (
     fetch_row,
     has_uncounted,
     keep_item,
+    shares_later_item,
     survey,
     survey_tails,
     visible_end,
@@ -49,7 +51,6 @@ from lucrum.search.huikm.tree import (
     FIRST,
     PRUNED,
     ROW_HEAD,
-    VISIBLE,
     Branching,
     Tree,
     link_buckets,
@@ -74,7 +75,7 @@ class Kinds(NamedTuple):
     folded: int  # in every row: optional, never branched on
     branching: int
     passive: int  # of the branching ones, the first: they get no bucket
-    witnesses: int  # cut off before, but able to show that an itemset is not closed
+    witnesses: int  # cut off before or ruled out, but able to show that an itemset is not closed
     dense: bool
 
 
@@ -125,13 +126,14 @@ def add_witnesses(
 
 
 @helper
-def rank_items(scratch: Scratch, bucket: Bucket, found: Survey) -> Kinds:
+def rank_items(scratch: Scratch, bucket: Bucket, found: Survey, closed: bool) -> Kinds:
     """Order the child's items. `folded` is -1 if a witness is in every row: nothing here is closed."""
     tallies, pairs, is_dense = scratch.tallies, scratch.pairs, suits_dense(found, items_held(scratch, found))
     folded = witnesses = 0
     for index in range(found.seen):
         tally = scratch.seen[index]
-        support, is_witness = tallies[tally + SUPPORT], tally > TALLY * bucket.item
+        support = tallies[tally + SUPPORT]
+        is_witness = tally > TALLY * bucket.item or (closed and scratch.uncounted[tally // TALLY] > 0)
         if is_witness and support == found.support:
             return Kinds(-1, 0, 0, 0, False)
         kind = _WITNESS if is_witness else _FOLDED if support == found.support else _BRANCHING
@@ -197,29 +199,37 @@ def emit_family(
                 families[first + 2 * place] += bucket.utilities[cell]
 
 
+@inlined
+def append_ranks(
+    tree: Tree, at: int, tallies: Int64s, bucket: Bucket, begin: int, end: int, low: int, high: int
+) -> int:
+    """Copy to `at` those of the cells `begin:end` whose ranks in the child are in `low:high`. Gives their end."""
+    while begin < end:
+        rank = tallies[TALLY * bucket.items[begin] + PLACE] - 1
+        # Any other is written too, and overwritten by the next: that is cheaper than a branch.
+        tree.items[at], tree.utilities[at] = rank, bucket.utilities[begin]
+        at += (rank >= low) & (rank < high)
+        begin += 1
+    return at
+
+
 @helper
 def project_sparse(tree: Tree, to: int, tallies: Int64s, bucket: Bucket, kinds: Kinds, constraints: Constraints) -> int:
-    """Copy the bucket's rows to `to` with the child's ranks, folded items first. Gives the end."""
-    items, utilities, active = bucket.items, bucket.utilities, kinds.folded + kinds.passive
+    """Copy the bucket's rows to `to` with the child's ranks, one kind of item after another. Gives the end."""
+    utilities, active, stop = bucket.utilities, kinds.folded + kinds.passive, kinds.folded + kinds.branching
     for link in range(bucket.first, bucket.end):
         row, own = fetch_row(bucket, link)
-        at = to + ROW_HEAD + kinds.folded
-        # An item that does not belong is written too, and overwritten by the next: that is cheaper than a branch.
-        for cell in range(row + ROW_HEAD, own if kinds.passive else row):
-            rank = tallies[TALLY * items[cell] + PLACE] - 1
-            tree.items[at], tree.utilities[at] = rank, utilities[cell]
-            at += (rank >= kinds.folded) & (rank < active)
-        cell, end, length = row + ROW_HEAD, visible_end(bucket, row, own, constraints), at - to - ROW_HEAD
-        remaining = 0
-        while cell < end:
-            rank = tallies[TALLY * items[cell] + PLACE] - 1
-            place = to + ROW_HEAD + rank if (rank >= 0) & (rank < kinds.folded) else at
-            tree.items[place], tree.utilities[place] = rank, utilities[cell] if cell < own else 0
-            at += rank >= active
-            remaining += (rank >= active) & (cell < own)
-            cell += 1
-        if remaining and bucket.fixed + length + remaining >= constraints.min_length:
-            write_head(tree, to, at - to - ROW_HEAD, utilities[row + BASE] + utilities[own], utilities[row + COUNT])
+        first, start = row + ROW_HEAD, to + ROW_HEAD
+        at = append_ranks(tree, start, tallies, bucket, first, own if kinds.folded else first, 0, kinds.folded)
+        last = append_ranks(tree, at, tallies, bucket, first, own if kinds.passive else first, kinds.folded, active)
+        at = append_ranks(tree, last, tallies, bucket, first, own, active, stop)
+        if at > last and bucket.fixed + at - start >= constraints.min_length:
+            if kinds.witnesses:
+                last, end = at, visible_end(bucket, row, own, constraints)
+                at = append_ranks(tree, at, tallies, bucket, first, end, stop, stop + kinds.witnesses)
+                for cell in range(last, at):
+                    tree.utilities[cell] = 0
+            write_head(tree, to, at - start, utilities[row + BASE] + utilities[own], utilities[row + COUNT])
             to = at
     return to
 
@@ -258,8 +268,7 @@ def push_sparse(
     for rank in range(count):
         entry = start + ENTRY * rank
         size = tree.header[entry + END]
-        is_witness = rank >= stop or (constraints.closed and scratch.uncounted[scratch.ranked[rank] // TALLY] > 0)
-        wanted = not is_witness and rank >= kinds.folded + kinds.passive and tree.header[entry + BOUND] >= threshold
+        wanted = kinds.folded + kinds.passive <= rank < stop and tree.header[entry + BOUND] >= threshold
         tree.header[entry + FIRST] = tree.header[entry + END] = link if wanted else PRUNED
         link += size * wanted
     link_buckets(tree, start, end, branching)
@@ -307,7 +316,7 @@ def push_dense(
 @inlined
 def grow(stack: Stack, scratch: Scratch, bucket: Bucket, found: Survey, start: int, constraints: Constraints) -> bool:
     """Emit the bucket's family, and push its conditional tree if longer itemsets may follow. False without room."""
-    kinds = rank_items(scratch, bucket, found)
+    kinds = rank_items(scratch, bucket, found, constraints.closed)
     if kinds.folded < 0:
         return True
     rows = bucket.end - bucket.first
@@ -331,6 +340,22 @@ def grow(stack: Stack, scratch: Scratch, bucket: Bucket, found: Survey, start: i
 
 
 @inlined
+def may_close(scratch: Scratch, bucket: Bucket, found: Survey, constraints: Constraints) -> bool:
+    """Whether the items in all rows, which a closed itemset must hold, may all join, and enough others with them."""
+    shortest = longest = bucket.fixed
+    for index in range(found.seen):
+        tally = scratch.seen[index]
+        is_in_all, is_ruled_out = (
+            scratch.tallies[tally + SUPPORT] == found.support,
+            scratch.uncounted[tally // TALLY] > 0,
+        )
+        if is_in_all & is_ruled_out:
+            return False
+        shortest, longest = shortest + is_in_all, longest + (not is_ruled_out)
+    return shortest <= constraints.max_length and longest >= constraints.min_length
+
+
+@inlined
 def is_worth_dropping_rows(scratch: Scratch, found: Survey, constraints: Constraints) -> bool:
     held = items_held(scratch, found)
     is_long = held >= _SHORTEST_DROPPED * found.support
@@ -343,8 +368,11 @@ def open_bucket(stack: Stack, scratch: Scratch, bucket: Bucket, start: int, cons
     state, fixed, done, last_cells = stack.state[0], bucket.fixed, True, 0
     min_support = support_needed(scratch.checker, constraints, stack.path, fixed)
     while True:
+        if constraints.closed and shares_later_item(bucket, scratch.best):
+            state.effort -= _EFFORT_A_BUCKET * (bucket.end - bucket.first)
+            return True
         found = survey(bucket, scratch, constraints)
-        state.effort -= _EFFORT_A_CELL * found.cells + _EFFORT_A_BUCKET
+        state.effort -= _EFFORT_A_CELL * found.cells + _EFFORT_A_BUCKET + take_effort(scratch.checker.union)
         if found.support < min_support:
             break
         if is_last_level(constraints, fixed):
@@ -353,6 +381,8 @@ def open_bucket(stack: Stack, scratch: Scratch, bucket: Bucket, start: int, cons
         if not may_accept(constraints, fixed, fixed + found.seen, found.bound):
             break
         found = drop_items(bucket, scratch, found, stack.path, min_support, constraints)
+        if constraints.closed and not may_close(scratch, bucket, found, constraints):
+            break
         if not found.seen and not accepts(constraints, fixed, found.base, found.support):
             break
         is_shrinking = not last_cells or (last_cells - found.cells) * _LEAST_SHRINKING > last_cells
@@ -391,10 +421,6 @@ def search(root: Tree, stack: Stack, scratch: Scratch, constraints: Constraints)
         entry, fixed = frame.start + ENTRY * item, frame.fixed + 1
         first, end = tree.header[entry + FIRST], tree.header[entry + END]
         promising = first < end and tree.header[entry + BOUND] >= threshold_from(constraints, fixed)
-        if promising and constraints.closed and end - first == 1:
-            # The commonest way not to be closed, and the cheapest to see: a single row that goes on past the item.
-            row = tree.links[first]
-            promising = tree.items[row + ROW_HEAD + tree.items[row + VISIBLE] - 1] == item
         if promising:
             stack.path[frame.fixed] = tree.header[entry + CODE]
             bucket = Bucket(

@@ -19,6 +19,7 @@ from lucrum.search.inter_transaction.intersections import (
     Index,
     SearchState,
     build_index,
+    drop_partners,
     intersect,
     start_base,
 )
@@ -32,6 +33,7 @@ MAX_CELLS = 2**26
 
 _FEWEST_CELLS = 2**16
 _MOST_VISITED = 2**12  # partners below one base, before the whole base becomes a candidate
+_FAR_ABOVE = 4  # times the threshold: below such an intersection, bounds would drop few partners
 _VISITS_A_FRAME = 8  # what an intersection costs beside its partners
 
 
@@ -96,17 +98,17 @@ def _search(
             continue
         threshold = partitions.thresholds[state.partition] if partitions.candidates else threshold_from(constraints, 1)
         support = partitions.supports[state.partition]
-        if (
-            parent.next >= parent.stop
-            or parent.support + (parent.end - parent.next) // 2 < support
-            or (state.depth > 1 and parent.gain + search.cells[parent.next + 1] < threshold)
-        ):
+        if parent.next >= parent.stop or parent.support + (parent.end - parent.next) // 2 < support:
             state.depth -= 1
             continue
         if not has_room(state, family_size(state.length, 0), 2 * parent.end - parent.bits):
             break
         parent.next += 2
+        if search.cells[parent.next - 1] < threshold:
+            continue
         if not intersect(search, parent, parent.next - 2, frame, constraints.min_length):
+            continue
+        if frame.gain // _FAR_ABOVE < threshold and not drop_partners(search, frame, threshold, constraints.max_length):
             continue
         state.depth += 1
         state.visited += (frame.end - frame.partners) // 2 + _VISITS_A_FRAME
@@ -149,6 +151,7 @@ class RowSearch(FamilySearch):
             fixed=np.empty(longest // 64 + 1, np.int64),
             allowed=np.empty(longest // 64 + 1, np.int64),
             trail=np.empty(2 * longest, np.int64),
+            reach=np.empty(longest, np.int64),
             scratch=np.empty(longest, np.int64),
         )
         self._state = state = self._search_state.state[0]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lucrum.core.arrays import Ints, ItemsetArrays, Rows
-from lucrum.core.rows import filter_rows, row_totals, sum_by_row
+from lucrum.core.rows import filter_rows, row_totals, sum_by_row, take_rows
 from lucrum.errors import LimitError, Option
 from lucrum.search import shape
 from lucrum.search.backend import Backend
@@ -36,7 +36,7 @@ def mine(backend: Backend, collector: Collector, constraints: Constraints, parti
     promising = promising_items(backend.tallies(constraints), constraints, backend.required)
     backend = backend.transform(partial(_long_rows, promising=promising, min_length=constraints.min_length))
     size = partition_size or shape.partition_size(backend, constraints)
-    if size < backend.row_count or (backend.partition_count > 1 and not shape.is_wide(backend)):
+    if size < backend.row_count or (backend.partition_count > 1 and not shape.suits_one_partition(backend)):
         candidates = _first_scan(backend, constraints, Partitioning(size, backend.row_count, backend.gains))
         backend = backend.transform(partial(trim, candidates=candidates, min_length=constraints.min_length))
         if not shape.is_wide(backend):
@@ -58,10 +58,16 @@ def _long_rows(problem: Problem, threads: int, promising: Ints, min_length: int)
 
 def _find_families(problem: Problem, scheduler: Scheduler, collector: Collector, constraints: Constraints) -> None:
     """With a single partition, an intersection's rows are all its rows, and no second scan is needed."""
+    problem = problem._replace(rows=_heaviest_first(problem.rows))
     whole = Partitions(
         np.array([0, problem.row_count]), np.array([0]), np.array([constraints.min_support]), candidates=False
     )
     intersect_rows(problem, scheduler, collector, constraints, whole)
+
+
+def _heaviest_first(rows: Rows) -> Rows:
+    """An intersection is found under its first rows, and only later ones can add to it. Those should be light."""
+    return take_rows(rows, np.argsort(-sum_by_row(rows, np.maximum(rows.utilities, 0)), kind="stable"))
 
 
 def _first_scan(backend: Backend, constraints: Constraints, partitioning: Partitioning) -> ItemsetArrays:
