@@ -12,7 +12,7 @@ import pytest
 from tables import EXPECTED, LABELS, SALES, read_rows, rows_of, save
 
 import lucrum
-from lucrum.io.tables import delimited
+from lucrum.io.tables import delimited, json_lines
 
 HEADER, *LINES = SALES.splitlines(keepends=True)
 FRAME = pl.read_csv(SALES.encode(), schema_overrides={"Item": pl.String})
@@ -315,3 +315,15 @@ def test_tables_as_programs_print_them(text):
 def test_rows_that_the_header_does_not_describe_are_refused(text, complaint):
     with pytest.raises(lucrum.InputError, match=complaint):
         lucrum.read(io.StringIO(text))
+
+
+@pytest.mark.parametrize("key", ["quantity", "Units Sold", "unit_cost", "Cost (EUR)", "currency"])
+def test_a_json_key_that_decides_totals_is_not_missed_for_coming_late(key, tmp_path, monkeypatch):
+    monkeypatch.setattr(json_lines, "BLOCK_BYTES", 100)
+    line = '{"order": 1, "item": "a", "price": 2}\n'
+    path = save(tmp_path, line * 9 + line.replace("}", f', "{key}": 3}}'), "a.jsonl")
+    with pytest.raises(lucrum.InputError, match="line 10: the first lines have no key"):
+        lucrum.read(path)
+    assert read_rows(path, utility="price") == [{"a": 20}]
+    path.write_text(line * 9 + line.replace("}", f', "extra": {{"{key}": 3}}}}'))
+    assert read_rows(path) == [{"a": 20}]

@@ -136,3 +136,13 @@ def test_a_failed_lookup_is_no_category(option):
     with pytest.raises(lucrum.InputError, match="row 2: '#N/A' in column 'kind' is a spreadsheet's error"):
         lucrum.read(lines, **options)
     assert lucrum.read(lines, where="kind <> '#N/A'", **options).describe().gains == 2
+
+
+def test_prices_in_several_currencies_are_not_added_up(tmp_path):
+    lines = save(tmp_path, SOLD)
+    prices = save(tmp_path, "item_id,price,Currency\n11,4,EUR\n12,6,usd\n", "prices.csv")
+    with pytest.raises(lucrum.InputError, match="prices are in EUR and USD"):
+        lucrum.read(lines, prices=prices)
+    assert read_rows(lines, prices=prices, price="price") == [{11: 4, 12: 12}]
+    prices.write_text("item_id,price,Currency\n11,4,EUR\n12,6,eur\n")
+    assert read_rows(lines, prices=prices) == [{11: 4, 12: 12}]

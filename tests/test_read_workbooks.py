@@ -233,3 +233,38 @@ def test_a_damaged_xls_gives_a_result_or_a_one_line_error():
             messages.append(str(error))
     assert min(results, len(messages)) >= 10
     assert all(message.isprintable() for message in messages)
+
+
+def with_formats(kind, folder, amounts):
+    """A workbook of one order, whose amounts are (number, format) pairs."""
+    if kind == "xls":
+
+        def change(_, sheet):
+            for row, (amount, code) in enumerate(amounts, 1):
+                sheet.write(row, 2, amount, xlwt.easyxf(num_format_str=code))
+
+        (folder / "a.xls").write_bytes(old_workbook(LINES, change))
+        return folder / "a.xls"
+    with xlsxwriter.Workbook(folder / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        book.add_worksheet().write(0, 0, 1, book.add_format({"num_format": "[$CHF] 0"}))
+        sheet.write_row(0, 0, HEADER)
+        for row, (amount, code) in enumerate(amounts, 1):
+            sheet.write_row(row, 0, LINES[row][:2])
+            sheet.write(row, 2, amount, book.add_format({"num_format": code}))
+    return folder / "a.xlsx"
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "xls"])
+def test_currencies_that_only_number_formats_show_are_not_added_up(kind, tmp_path):
+    path = with_formats(kind, tmp_path, [(1.234, '"$"#,##0.00'), (-6, r"#,##0.00\ [$€-407]")])
+    with pytest.raises(lucrum.InputError, match=r"row 3: .*EUR.* another currency among amounts in USD"):
+        lucrum.read(path)
+    assert read_rows(path, where="item = 'tea'") == [{"tea": Fraction("1.234")}]
+    assert read_rows(path, where="item = 'cup'") == [{"cup": -6}]
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "xls"])
+@pytest.mark.parametrize("other", ["[$£-809]#,##0.00", r"#,##0.00\ _€", "[$-409]0.00", "[Red]0.00", '0 "GBP"'])
+def test_formats_of_one_currency_or_none_change_nothing(kind, other, tmp_path):
+    assert read_rows(with_formats(kind, tmp_path, [(5, '"£"0.00'), (6, other)])) == ROWS

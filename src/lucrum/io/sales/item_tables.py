@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeGuard
 
 import polars as pl
 
+from lucrum.core.text import listed
 from lucrum.errors import InputError, Message, Option, Part, QueryError
 from lucrum.io import headers
 from lucrum.io.files.sources import find_files, is_file_source, kind_of, name_of
@@ -119,6 +120,8 @@ class ItemTable:
         ids = without_points(check_ids(rows, key, ids.drop_nulls()))
         picker = Picker(source, self.columns, Sample(rows.cells), [key, *filter(None, (options.price, options.cost))])
         margin = _margin(picker, options, typed) if self.option == "prices" and options.utility is None else {}
+        if margin and options.price is None:
+            _refuse_several_currencies(rows, picker.free(), margin["price"])
         named = headers.lookup(self.columns, options.label, source) if options.label else None
         label = named if options.label else next(iter(picker.fitting(headers.TABLE_LABEL)), None)
         notation = Notation(options.decimal, self.points_expected, way_out="empty it if the item is not sold")
@@ -234,6 +237,16 @@ def _whole(table: Table) -> Chunk:
         return chunk.place(row)
 
     return Chunk(table.source, pl.concat([chunk.cells for chunk in chunks], how="vertical_relaxed"), place)
+
+
+def _refuse_several_currencies(rows: Chunk, columns: list[str], price: str) -> None:
+    for column in headers.candidates(columns, headers.CURRENCY):
+        codes = Coded.read(rows, column).values.cast(pl.String).str.to_uppercase().drop_nulls().unique().sort()
+        if len(codes) > 1:
+            problem = f"{rows.source}: the prices are in {listed(codes.head(5).to_list())}, which have no sum; "
+            raise InputError(
+                problem, "convert them or, if that is done, name their column with ", Option("price", price.strip())
+            )
 
 
 def _refuse_conflicts(rows: Chunk, ids: pl.Series, values: list[pl.Series]) -> None:

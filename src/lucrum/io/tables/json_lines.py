@@ -6,7 +6,8 @@ from functools import partial
 
 import polars as pl
 
-from lucrum.errors import InputError
+from lucrum.errors import InputError, Option
+from lucrum.io import headers
 from lucrum.io.files.blocks import utf8_blocks
 from lucrum.io.files.sources import File, name_of
 from lucrum.io.options import ReadOptions
@@ -15,6 +16,7 @@ from lucrum.io.tables.table import BLOCK_BYTES, POLARS_ERRORS, TRUE_NUMBER, Chun
 # The value of a key, if it is a number with decimals or an exponent, or is too long for a float.
 # One like 7.0 is left to Polars, as it may be item 7.
 _NUMBER = r'([^\\]"\s*:\s*)(-?[0-9]+(?:\.0*[1-9][0-9]*|[.0-9]*[eE][-+0-9]+|[0-9]{15}[.0-9]*))(\s*[,}])'
+_DECIDING_TOTALS = (headers.QUANTITY, headers.COST, headers.CURRENCY)
 
 
 def open_json_lines(file: File, options: ReadOptions, share: Share) -> Table:
@@ -28,11 +30,15 @@ def open_json_lines(file: File, options: ReadOptions, share: Share) -> Table:
     except POLARS_ERRORS as error:
         raise _bad_line(source, first, 1, error) from None
 
+    absent = [names for names in _DECIDING_TOTALS if options.utility is None and not headers.candidates(schema, names)]
+
     def chunks(columns: Sequence[str]) -> Iterator[Chunk]:
         # As text, because a type guessed from the first lines would cut 2.5 to 2 further down.
         wanted, line = {name: _as_text(schema[name]) for name in columns}, 1
         for number, block in enumerate(utf8_blocks(file, options.encoding, BLOCK_BYTES)):
             if share.takes(number) and not block.isspace():
+                if number and absent:
+                    _refuse_late_keys(source, block, line, absent)
                 try:
                     cells = pl.read_ndjson(_with_numbers_quoted(block), schema=wanted)
                 except POLARS_ERRORS as error:
@@ -41,6 +47,21 @@ def open_json_lines(file: File, options: ReadOptions, share: Share) -> Table:
             line += block.count(b"\n")
 
     return Table(source, schema.names(), chunks)
+
+
+def _refuse_late_keys(source: str, block: bytes, first_line: int, roles: Sequence[headers.Names]) -> None:
+    """A key that no earlier line had would be passed over, though it may change the totals."""
+    spellings = "|".join("[ _.-]?".join(spelling) for names in roles for tier in names for spelling in tier)
+    if not pl.Series([block]).cast(pl.String).str.contains(rf'(?i-u)"(?:{spellings})(?: \(|"\s*:)')[0]:
+        return
+    for number, line in _numbered(block, first_line):
+        try:
+            keys = json.loads(line).keys()
+        except (ValueError, RecursionError, AttributeError):
+            return  # reading it will say what is wrong
+        if late := [key for names in roles for key in headers.candidates(keys, names)]:
+            problem = f"{source}, line {number}: the first lines have no key {late[0]!r}; give it to every line, or "
+            raise InputError(problem, "say what a line is worth with ", Option("utility"))
 
 
 def _as_text(kind: pl.DataType) -> pl.DataType:

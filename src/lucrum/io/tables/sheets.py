@@ -86,6 +86,7 @@ def _table(grid: Grid, source: str, top: int) -> Table:
     if not top:  # columns are numbered from the first that is used, the empty ones after it too
         used = list(range(used[0], used[-1] + 1))
     names = distinct_names(_texts([named[0][at] for at in used])) if top else column_names(len(used))
+    _spell_out_currencies(grid, top)
     name_at, merged = dict(zip(used, names, strict=True)), dict[str, str]()
     for (first, column), (last, _) in grid.merged:
         if top <= first < min(last, len(grid.rows) - 1) and column in name_at:
@@ -104,6 +105,18 @@ def _table(grid: Grid, source: str, top: int) -> Table:
             yield refuse_other_header(Chunk(source, cells, lambda row: f"row {top + row + 1}"), names)
 
     return Table(source, names, chunks, merged=merged)
+
+
+def _spell_out_currencies(grid: Grid, top: int) -> None:
+    """Where number formats show several currencies, make text of those cells, so that no sum mixes them."""
+    shown = {
+        (row, column): currency
+        for (row, column), currency in grid.currencies.items()
+        if top <= row < len(grid.rows) and column < len(grid.rows[row]) and type(grid.rows[row][column]) is float
+    }
+    for (row, column), currency in shown.items() if len(set(shown.values())) > 1 else ():
+        digits = repr(grid.rows[row][column])
+        grid.rows[row][column] = f"{currency} {digits}{'0' * (digits[-4:-3] == '.')}"  # 1.234 might have thousands
 
 
 def _texts(row: list[Any]) -> list[str]:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from lucrum.errors import InputError, LimitError
+from lucrum.io.values.currencies import currencies_of_formats
 
 MAX_SHEET_CELLS = 40_000_000
 MAX_UNPACKED_BYTES = 2**31
@@ -20,6 +21,7 @@ MAX_UNPACKED_BYTES = 2**31
 _LETTERS, _LAST_ROW = 26, 2**20
 _FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>/]*>')
 _FAR_CELL = re.compile(rb' r="[A-Z](?:[A-Z]+\d+|\d{7,})"[^>/]*>')  # without one, no sheet reaches the limit
+_STYLED_CELL = re.compile(rb'<(?:\w+:)?c\b(?=[^>]* r="([A-Z]+)(\d+)")[^>]* s="(\d+)"')
 _FORMULA = re.compile(
     rb' r="([A-Z]+)(\d+)"([^>/]*)>\s*<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</(?:\w+:)?f>)\s*(?:<(?:\w+:)?v\b[^>/]*>([^<]*))?'
 )
@@ -37,6 +39,7 @@ class Grid(NamedTuple):
     rows: list[list[Any]]  # all of one length
     merged: list[tuple[Place, Place]]  # first and last cell
     uncalculated: list[Place]  # formulas with no stored value
+    currencies: dict[Place, str]  # that number formats show. They are looked for only if the workbook has several
 
 
 class ZippedWorkbook:
@@ -66,13 +69,14 @@ class ZippedWorkbook:
     def grid(self, name: str, source: str) -> Grid:
         from python_calamine import CellError
 
-        uncalculated = self._inspect(name, source) if "xl/workbook.xml" in self._archive.namelist() else []
+        is_xml = "xl/workbook.xml" in self._archive.namelist()
+        uncalculated, currencies = self._inspect(name, source) if is_xml else ([], {})
         sheet = self._book.get_sheet_by_name(name, load_merged_cells=not self._is_ods)
         rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
         for row in rows:
             if CellError in map(type, row):
                 row[:] = [cell.value if type(cell) is CellError else cell for cell in row]
-        return Grid(rows, [] if self._is_ods else sheet.merged_cell_ranges, uncalculated)
+        return Grid(rows, [] if self._is_ods else sheet.merged_cell_ranges, uncalculated, currencies)
 
     def _other_extents(self) -> Iterator[tuple[int, int]]:
         """The rows and columns of each sheet of an xlsb file, as it states them, or of an ods file."""
@@ -90,8 +94,16 @@ class ZippedWorkbook:
                     rows, columns = row, max(columns, column)
             yield rows, columns
 
-    def _inspect(self, name: str, source: str) -> list[Place]:
-        """Check a sheet's extent, and find its formulas with no stored value. Its stated dimension may be wrong."""
+    def _number_formats(self) -> list[str]:
+        """That of each cell style. The built-in ones name no currency, unless the file spells them out."""
+        if "xl/styles.xml" not in self._archive.namelist():
+            return []
+        styles = ElementTree.fromstring(self._archive.read("xl/styles.xml"))
+        codes = {tag.get("numFmtId"): tag.get("formatCode", "") for tag in styles.iterfind("{*}numFmts/{*}numFmt")}
+        return [codes.get(tag.get("numFmtId"), "") for tag in styles.iterfind("{*}cellXfs/{*}xf")]
+
+    def _inspect(self, name: str, source: str) -> tuple[list[Place], dict[Place, str]]:
+        """Check a sheet's extent, as its stated one may be wrong. Gives `Grid.uncalculated` and `Grid.currencies`."""
         book, links = (self._archive.read(f"xl/{file}") for file in ("workbook.xml", "_rels/workbook.xml.rels"))
         sheet = next(tag for tag in ElementTree.fromstring(book).iterfind(".//{*}sheet") if tag.get("name") == name)
         link = next(value for key, value in sheet.items() if key.endswith("}id"))
@@ -106,11 +118,18 @@ class ZippedWorkbook:
         formulas = _FORMULA.findall(xml) if b"f>" in xml else []
         # XlsxWriter stores 0 for every formula, and asks Excel to work them out on opening.
         are_stand_ins = b'fullCalcOnLoad="1"' in book and all(value in (b"0", b"") for *_, value in formulas)
-        return [
+        uncalculated = [
             (int(row) - 1, _column(letters))
             for letters, row, attributes, value in formulas
             if are_stand_ins or not (value or b't="str"' in attributes)  # which marks an empty text as the value
         ]
+        styles = _currencies_by_style(self._number_formats())
+        cells = _STYLED_CELL.findall(xml) if styles else []
+        return uncalculated, {
+            (int(row) - 1, _column(letters)): styles[int(style)]
+            for letters, row, style in cells
+            if int(style) in styles
+        }
 
 
 class OldWorkbook:
@@ -149,7 +168,18 @@ class OldWorkbook:
             cells = zip(sheet.row_types(at), sheet.row_values(at), strict=True)
             rows.append([readers[kind](value) if kind in readers else value for kind, value in cells])
             rows[-1] += [None] * (sheet.ncols - len(rows[-1]))
-        return Grid(rows, [((top, left), (end - 1, right - 1)) for top, end, left, right in sheet.merged_cells], [])
+        styles = _currencies_by_style(
+            [self._book.format_map[xf.format_key].format_str or "" for xf in self._book.xf_list]
+        )
+        places = ((row, column) for row in range(sheet.nrows if styles else 0) for column in range(sheet.row_len(row)))
+        currencies = {place: styles[style] for place in places if (style := sheet.cell_xf_index(*place)) in styles}
+        merged = [((top, left), (end - 1, right - 1)) for top, end, left, right in sheet.merged_cells]
+        return Grid(rows, merged, [], currencies)
+
+
+def _currencies_by_style(formats: list[str]) -> dict[int, str]:
+    styles = {style: currency for style, currency in enumerate(currencies_of_formats(formats)) if currency}
+    return styles if len(set(styles.values())) > 1 else {}
 
 
 def _check_extent(rows: int, columns: int, source: str) -> None:

@@ -40,6 +40,12 @@ def currency_of(chunk: Chunk, column: str, cells: tuple[pl.Series, Ints] | None 
     return _code(found[1]) if (found := _IN_HEADER.search(column)) else ""
 
 
+def currencies_of_formats(formats: list[str]) -> list[str]:
+    """The currency that each of Excel's number formats shows, or "". `[$€-407]` is a sign with its locale."""
+    shown = pl.Series(formats, dtype=pl.String).str.replace_all(r"\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].", " ${1}")
+    return [_code(sign) if sign else "" for sign in shown.str.extract(f"({CURRENCY})")]
+
+
 def require_one_currency(sources: Mapping[str, str]) -> None:
     """Refuse to add up amounts in these currencies, each given with a place where it stands."""
     named = [f"{source} is in {currency}" for currency, source in sources.items() if currency]
