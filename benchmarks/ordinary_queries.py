@@ -18,7 +18,7 @@ import numpy as np
 import lucrum
 from benchmarks.bench import Bench, seconds, table, timed, warm_up
 
-_SEEDS = range(1000, 1600)
+_SEEDS = range(10_000, 11_000)
 _QUICK_SECONDS, _SLOW_SECONDS = 2, 10
 _KNOWN = {"CustomerID": "CustomerID IS NOT NULL", "category": "product_category IS NOT NULL"}
 _JOURNEY = {"utility": "sales_value"}
@@ -110,9 +110,9 @@ def _draw(seed: int, folder: Path, cap: float) -> Case:
     if verb == "score":
         return Case(seed, file, reading, verb, {"itemsets": [[one, other], rest]})
     if verb == "sequences":
-        return Case(seed, file, reading, verb, {"top": top, "max_length": rng.randint(2, 4), **shared})
+        return Case(seed, file, reading, verb, {"top": top, **_lengths(rng), **shared})
     if verb in ("bundles", "rules"):
-        own = [("top", 0.5, top), ("max_length", 0.4, rng.randint(2, 5))]
+        own = [("top", 0.5, top), ("max_length", 0.4, rng.randint(2, 6))]
         own.append(("include" if verb == "bundles" else "given", 0.2, one))
         return Case(seed, file, reading, verb, _some(rng, own) | shared)
     own = [

@@ -16,7 +16,6 @@ from lucrum.search.sequences import pattern_stack as layout
 from lucrum.search.sequences.database import Sequences
 from lucrum.search.sequences.growth import grow
 from lucrum.search.sequences.pattern_stack import CELL, CHILD, FRAME, LOW_BITS, OCCURRENCE, ROW, STATE, Scratch, Stack
-from lucrum.search.sequences.projection import ITEM_TALLY
 from lucrum.search.sequences.tokens import token_count
 
 PatternLister = Lister | TopLister
@@ -88,7 +87,7 @@ def _new_scratch(item_count: int) -> Scratch:
     tallies = np.tile(np.array(layout.EMPTY_TALLY), slots)
     return Scratch(
         tallies,
-        np.zeros(ITEM_TALLY * item_count, np.int64),
+        np.zeros(layout.ITEM_TALLY * item_count, np.int64),
         *(np.empty(size, np.int64) for size in (slots, 2 * slots, layout.MOST_RANKED_GAINS)),
     )
 

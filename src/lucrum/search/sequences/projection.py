@@ -2,15 +2,18 @@
 
 from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import helper, inlined
+from lucrum.search.bounds import best_gains
 from lucrum.search.constraints import LOWEST, Constraints, threshold_from
 from lucrum.search.pausing import Record
 from lucrum.search.sequences import tallying
+from lucrum.search.sequences.columns import drop_rows
 from lucrum.search.sequences.pattern_stack import (
     BEGIN,
     CELL,
     EARLIER,
     END,
     FIRST,
+    ITEM_TALLY,
     KEY,
     LINK,
     LOW_BITS,
@@ -27,12 +30,14 @@ from lucrum.search.sequences.pattern_stack import (
 # Up to this many words of stack, cells are copied whenever items can be removed. Past it they are copied only if that
 # halves them, so that a deep stack stays within twice the data.
 _FREE_WORDS = 2**21
+_LEAST_ROOM_FOR_COLUMNS, _SHORTEST_DROPPED = 6, 32  # else it is quicker to search than to bound each row by columns
+_FEW_ROWS = 5  # columns pay where so few rows can make a pattern wanted
+_COLUMNS_EFFORT = 2  # as a multiple of a turn's
 
 # An item's tally over the rows, all 0 at first: the end of the LATEST row that held it, and its bound there; its bound
 # over all rows; and `support << 32 | cells`. Once it is complete, IS_KEPT takes the place of LATEST.
 _LATEST, _ROW_BOUND, _BOUND, _COUNTS = range(4)
 _IS_KEPT = _LATEST
-ITEM_TALLY = 4
 
 
 @helper
@@ -83,18 +88,24 @@ def far_cells(cells: Int64s, memory: Int64s, frame: Record, threshold: int) -> t
 def remove_items(
     root: Int64s, memory: Int64s, frame: Record, length: int, scratch: Scratch, constraints: Constraints
 ) -> int:
-    """Remove the items whose bound or support is too low, and give the effort.
+    """Remove the items whose bound or support is too low, and then such rows, and give the effort.
 
     That lowers the bounds of the others, so it is repeated for as long as a quarter of the cells go.
     """
     tallies, threshold, effort = scratch.item_tallies, threshold_from(constraints, length + 1), 0
+    room = constraints.max_length - length
     while frame.size:
-        cells, before = root if frame.in_root else memory, frame.size
-        seen, kept = _bound_items(cells, memory, frame, constraints.max_length - length, scratch), 0
+        cells, before, rows = root if frame.in_root else memory, frame.size, (frame.rows_end - frame.rows) // ROW
+        seen, kept, fewest_rows = _bound_items(cells, memory, frame, room, scratch), 0, constraints.min_support
+        has_columns = room >= _LEAST_ROOM_FOR_COLUMNS and (before >= _SHORTEST_DROPPED * rows or rows <= _FEW_ROWS)
+        while has_columns and fewest_rows <= _FEW_ROWS:
+            if best_gains(memory, frame.end, frame.end + rows, fewest_rows)[0] >= threshold:
+                break
+            fewest_rows += 1
         for index in range(seen):
             tally = scratch.seen[index]
             counts = tallies[tally + _COUNTS]
-            chosen = tallies[tally + _BOUND] >= threshold and counts >> LOW_BITS >= constraints.min_support
+            chosen = tallies[tally + _BOUND] >= threshold and counts >> LOW_BITS >= fewest_rows
             tallies[tally + _IS_KEPT] = chosen
             kept += (counts & LOW_HALF) * chosen
         if not kept:
@@ -106,6 +117,9 @@ def remove_items(
             for field in range(ITEM_TALLY):
                 tallies[tally + field] = 0
         effort += before
+        if has_columns and rows > 1 and fewest_rows <= _FEW_ROWS and 4 * frame.size > 3 * before:
+            effort += _COLUMNS_EFFORT * frame.size
+            drop_rows(root if frame.in_root else memory, memory, frame, scratch, threshold, room, fewest_rows)
         if 4 * frame.size > 3 * before:
             break
     return effort
@@ -116,12 +130,13 @@ def _bound_items(cells: Int64s, memory: Int64s, frame: Record, room: int, scratc
     """Tally for each item the most that an extension which holds it can be worth, as HUIKM's TWUK does for itemsets.
 
     In a row that is the best of an occurrence and the `room` largest gains after it, of which the item must be one.
+    The rows' own bounds are left past the frame's end.
     """
     seen = 0
     for row in range(frame.rows, frame.rows_end, ROW):
         begin, end = memory[row + BEGIN], memory[row + END]
         bound, without_least = _row_bound(cells, memory, row, room, scratch.best)
-        cell = begin
+        cell, memory[frame.end + (row - frame.rows) // ROW] = begin, max(bound, 0)
         while cell < end:
             own = without_least + min(cells[cell + UTILITY], bound - without_least)
             seen = _count_item(scratch, seen, cells[cell + KEY] & LOW_HALF, end, own)
