@@ -102,9 +102,12 @@ def timed(work: Callable[[], Any], cap: float = 3600, runs: int = 3) -> float | 
 
 
 def warm_up() -> None:
-    """Load or compile the kernels of all algorithms."""
+    """Compile all kernels that are missing, and load those of the engines."""
     import lucrum
+    from lucrum.jit.building import fill_cache, kernel_modules
+    from lucrum.jit.calling import host_target
 
+    fill_cache(kernel_modules(), host_target())
     data = lucrum.generate(transactions=2000)
     for algorithm in ("huikm", "inter-transaction"):
         lucrum.mine(data, top=5, min_length=4, algorithm=algorithm)

@@ -243,6 +243,7 @@ def test_the_race_of_auto_is_repeatable(monkeypatch):
 @pytest.mark.usefixtures("tiny_steps")
 def test_auto_turns_to_the_hybrid_beside_a_few_huge_rows(monkeypatch):
     monkeypatch.setattr(shape, "_SHORTEST_HUGE_ROW", 8)
+    monkeypatch.setattr(shape, "FEW_ROWS", 10)
     monkeypatch.setattr(auto, "_LONGEST_EASY_ROW", 0)
     winners = set()
     for seed in range(6):

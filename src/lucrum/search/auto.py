@@ -17,7 +17,12 @@ _LONGEST_EASY_ROW = 16  # either engine is done at once
 _FEWEST_ROWS_FOR_TREE = 3  # that an itemset must need: single rows and pairs are quick to list
 _SHORTEST_FOR_HYBRID = 32  # among huge rows, the split is seldom lower
 # A rival's effort, as a multiple of the favourite's. The hybrid is never much slower than the tree, its own first half.
-_ODDS = {"huikm": 0.5, "inter-transaction": 0.2, "hybrid": 4}
+_ODDS = {
+    ("huikm", "inter-transaction"): 0.2,
+    ("huikm", "hybrid"): 4,
+    ("inter-transaction", "huikm"): 0.5,
+    ("inter-transaction", "hybrid"): 1,
+}
 _SHORTEST_FOR_ROWS = 7  # a tree is quick for any shorter itemsets
 
 
@@ -32,7 +37,7 @@ def solve(backend: Backend, constraints: Constraints, work: Callable[[Backend, s
         return work(backend, "huikm"), "huikm"
     is_in_doubt = backend.row_count**2 <= _ROWS_A_LENGTH_IN_DOUBT * backend.cell_count
     if is_in_doubt and _favours_rows(backend, constraints):
-        first, second = "inter-transaction", "huikm"
+        first, second = "inter-transaction", "hybrid" if _suits_hybrid(backend, constraints) else "huikm"
     elif _suits_hybrid(backend, constraints):
         first, second = "huikm", "hybrid"
     elif is_in_doubt:
@@ -41,14 +46,15 @@ def solve(backend: Backend, constraints: Constraints, work: Callable[[Backend, s
         return work(backend, "huikm"), "huikm"
     if not isinstance(backend, LocalBackend):
         return work(backend, first), first
-    return race(backend, work, first, second, _ODDS[second])
+    return race(backend, work, first, second, _ODDS[first, second])
 
 
 def _suits_hybrid(backend: Backend, constraints: Constraints) -> bool:
     """Whether the answer may lie in what a few huge rows share, where a tree is slowest."""
     return (
         shape.suits_one_partition(backend)
-        and not (shape.is_wide(backend) or constraints.maximal)
+        and backend.row_count > shape.FEW_ROWS
+        and not constraints.maximal
         and 2 * constraints.min_support < shape.SEVERAL_ROWS
         and constraints.max_length > _SHORTEST_FOR_HYBRID
     )

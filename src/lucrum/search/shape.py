@@ -12,6 +12,7 @@ _SAMPLED_ROWS = 128  # all their pairs are compared
 _RARE_OVERLAP = 0.99  # the share of pairs of rows that have no more items in common than the split length
 _STEPS_A_CELL = 200  # that finding partners may take: about what the tree takes
 SEVERAL_ROWS = 10
+FEW_ROWS = 100  # so few wide rows are best intersected for all lengths
 _SHORTEST_HUGE_ROW, _HUGE_ROW_IN_MEANS = 256, 4
 _ROWS_AT_THE_THRESHOLD = 7  # the second paper's experiments put a partition at 5 to 10 rows over the threshold's share
 
@@ -46,7 +47,7 @@ def split_length(backend: Backend, constraints: Constraints) -> int:
     Few pairs of rows share more items than that, and the longer rows are few enough to find their partners cheaply.
     """
     if is_wide(backend):
-        return 1
+        return max(1, *backend.map(_shared_by_several)) if backend.row_count > FEW_ROWS else 1
     overlaps = np.concatenate([[0], *backend.map(_sampled_overlaps)])
     pairs = _STEPS_A_CELL * backend.cell_count / (1 + overlaps.mean())
     long_rows = max(pairs / partition_size(backend, constraints), pairs**0.5)

@@ -14,7 +14,7 @@ from lucrum.search.constraints import Constraints
 from lucrum.search.families.listers import TopLister
 
 _PATIENCE, _PATIENCE_A_CELL = 2**25, 256  # in effort: what an easy search takes, which is not worth starting again
-_FIRST_STEP, _SHORTEST_STEP, _CLEAR_STEP = math.log(3), math.log(1.02), math.log(2)
+_SHORTEST_STEP, _CLEAR_STEP, _FIRST_STEP, _LONGEST_STEP = map(math.log, (1.02, 2, 3, 4))
 _SHORTEST_LAST = 2  # a last step of less than this part of the one before would only repeat it
 _AIMED_GROWTH, _MOST_GROWTH = 4, 16  # of the effort from one threshold to the next
 _LEAST_GROWTH = 1.5  # with less over a clear step, the next search is the last
@@ -102,7 +102,8 @@ class _Descent:
 
     @property
     def allowed(self) -> float:
-        return math.inf if self._step <= _SHORTEST_STEP else 2 * self._patience + _MOST_GROWTH * self._effort
+        growth = _LEAST_GROWTH if self._step > _LONGEST_STEP else _MOST_GROWTH
+        return math.inf if self._step <= _SHORTEST_STEP else 2 * self._patience + growth * self._effort
 
     def guess(self, floor: int) -> int | None:
         """The next threshold, or None where that is as good as the floor."""
@@ -112,17 +113,18 @@ class _Descent:
 
     def note_given_up(self) -> None:
         self._to_given_up, self._given_up_at = self._step, self.allowed
-        self._step /= 2
+        self._step = min(self._step, 2 * _LONGEST_STEP) / 2
 
     def note_too_high(self, threshold: int, effort: int, found: float) -> None:
         """`found` is a share of N."""
-        taken, step = self._step, self._step
+        taken = step = self._step
         if effort >= self._patience // _AIMED_GROWTH:  # less than that tells nothing
             step = max(_step_to(self._effort, effort, _AIMED_GROWTH * effort, taken), taken / 4)
         if found and self._found:
             step = min(step, _step_to(self._found, found, _AIMED_SHARE, taken))
         if found > _NEARLY_ALL or (found and not self._found):
             step = min(step, math.log(_AIMED_SHARE / found) / _USUAL_POWER)
+        step = min(step, _LONGEST_STEP)
         if taken >= _CLEAR_STEP and self._patience // _AIMED_GROWTH <= effort < _LEAST_GROWTH * self._effort:
             step = math.inf  # the threshold no longer decides the effort
         self._too_high, self._effort, self._found, self._step = threshold, effort, found, step

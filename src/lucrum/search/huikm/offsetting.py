@@ -6,7 +6,7 @@ each row's worth may be set against the columns of the items that it lacks, in a
 what is left of its column still fits below the threshold. Every wanted itemset then holds one of the other items, so
 those go last, and only they get buckets.
 
-On long rows that reaches twice as many columns as adding them up does, in a tree of half the depth.
+On long rows the passive columns can so add up to twice the threshold.
 """
 
 from lucrum.core.arrays import Int64s

@@ -30,7 +30,7 @@ DENSE_FRAME = record(
     "shift",  # from a 64-bit hash to a slot
     "optional",  # a bit for each folded lane
     "branching",  # for each lane that is not yet cut off
-    "passive",  # for each of those that gets no bucket: see `offsetting.py`
+    "passive",  # for each of those that gets no bucket: see `offsetting.py` and `last_lanes.py`
     "filled",  # for each lane whose bucket has rows
     "own",  # for each lane that this search opens; another thread may open the others
 )
@@ -60,10 +60,10 @@ class Scratch(NamedTuple):
     row_columns: Int64s  # the columns of one row's items, or of all
     kept: Tree  # the rows that `drop_rows` keeps. Its `header` holds their counted utilities
     pairs: Int64s  # a (sort key, tally) pair for each of the child's items
-    ranked: Int64s  # their tallies, by rank in the child
+    ranked: Int64s  # their tallies, by rank in the child. Before that, codes for `bond_allows`
     unspent: Int64s  # for `offset_columns`: a bit for each rank in the child
     held: Int64s
-    best: Int64s  # for `keep_best`
+    best: Int64s  # for `keep_best` and `shares_later_item`
     ends: Int64s  # for `push_up`: one an item, 0 between steps
     rows: Int64s  # for `push_up`: twice as long as the stack's tree
     columns: Int64s  # from here on, one a lane

@@ -24,6 +24,7 @@ Opener = Callable[..., Root]
 
 _SHORTEST_SEED, _LONGEST_SEED = 4, 32  # lengths; the best patterns of four items are found quickly from any threshold
 _MOSTLY = 0.7
+_MOST_LEFT_OUT, _MOST_FALLS = 2**8, 2**15  # of a sequence's least gains, and of their sums, for a guess
 
 
 class SequenceBackend(Protocol):
@@ -101,8 +102,11 @@ def find_patterns(
     # From a low threshold, a depth-first search would long dwell on the many parts of whichever sequence it met first.
     # So short patterns set the threshold first. Twice the length follows for as long as most of the best are held back
     # by the length, and it adds a quarter.
-    guess = wanted = backend.apply(partial(_guess_from_heaviest, constraints=constraints, top=top))
-    length = max(_SHORTEST_SEED, constraints.min_length, min_events)
+    guesses = backend.apply(partial(_guesses_from_heaviest, constraints=constraints, top=top))
+    wanted, length = (
+        max([*guesses[-1:], constraints.threshold]),
+        max(_SHORTEST_SEED, constraints.min_length, min_events),
+    )
     while length < min(constraints.max_length, _LONGEST_SEED + 1):
         seeds = find(constraints.at(wanted)._replace(max_length=length))
         if len(seeds.utilities) < top:
@@ -111,22 +115,27 @@ def find_patterns(
         if np.mean(np.diff(seeds.offsets) == length) < _MOSTLY:
             break
         length, wanted = 2 * length, constraints.threshold + abs(constraints.threshold) // 4 + 1
-    if guess > constraints.threshold and len((found := find(constraints.at(guess))).utilities) == top:
-        return found
+    for guess in guesses:
+        if guess > constraints.threshold and len((found := find(constraints.at(guess))).utilities) == top:
+            return found
     return find(constraints)
 
 
-def _guess_from_heaviest(sequences: Sequences, constraints: Constraints, top: int) -> int:
-    """A utility that `top` patterns are likely to reach: the heaviest sequence without its 0, 1, 2, ... least gains.
+def _guesses_from_heaviest(sequences: Sequences, constraints: Constraints, top: int) -> list[int]:
+    """Falling utilities that `top` patterns are likely to reach: those of the heaviest sequence without a few gains.
 
-    They may yet have too few events, or lose in other sequences.
+    Such patterns may yet be the same as each other, have too few events, or lose in other sequences.
     """
     rows = sequences.events._replace(offsets=sequences.events.offsets[sequences.starts])
     if constraints.min_support > 1 or not len(rows.items):
-        return constraints.threshold
+        return []
     heaviest = int(np.argmax(sum_by_row(rows, np.maximum(rows.utilities, 0))))
     own = rows.utilities[rows.offsets[heaviest] : rows.offsets[heaviest + 1]]
-    gains = np.sort(own[own > 0])[-constraints.max_length :][top - 1 :]
-    if len(gains) < constraints.min_length:
-        return constraints.threshold
-    return max(int(gains.sum(dtype=np.int64)), constraints.threshold)
+    gains = np.sort(own[own > 0])[-constraints.max_length :].astype(np.int64)
+    falls = np.zeros(1, np.int64)  # the least sums of any gains
+    for gain in gains[: min(top, _MOST_LEFT_OUT)]:
+        falls = np.sort(np.concatenate([falls, falls + gain]))[: min(2 * top, _MOST_FALLS)]
+    guesses = [int(gains.sum() - falls[-1])] if len(falls) >= 2 * top else []
+    if len(gains) - top + 1 >= constraints.min_length:
+        guesses.append(int(gains[top - 1 :].sum()))
+    return guesses
