@@ -83,8 +83,21 @@ def _hybrid(panel: Any, length: int, pattern_length: int, split_length: int) -> 
     panel.set(xscale="log", ylim=(0, None))
 
 
+def _huge_rows(bench: Bench) -> None:
+    """Online Retail by customer has a few rows of over a thousand items among thousands of a few dozen."""
+    path = next(bench.data.rglob("online_retail.csv*"))
+    data = lucrum.read(path, transaction="CustomerID", where="CustomerID IS NOT NULL")
+    algorithms, rows = ("huikm", "inter-transaction", "hybrid", "auto"), []
+    for top in (5, 100, 1000):
+        work = partial(lucrum.mine, data, closed=True, top=top)
+        times = [timed(partial(work, algorithm=algorithm), bench.cap, runs=1) for algorithm in algorithms]
+        rows.append([f"top {top:,} closed", *(seconds(time, bench.cap) for time in times)])
+    table(["Query", *algorithms], rows)
+
+
 def run(bench: Bench) -> None:
     warm_up()
+    _huge_rows(bench)
     panels = bench.panels(2, 3)
     _against_transactions(panels[0])
     _against_items(panels[1], panels[2])

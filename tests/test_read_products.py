@@ -146,3 +146,9 @@ def test_prices_in_several_currencies_are_not_added_up(tmp_path):
     assert read_rows(lines, prices=prices, price="price") == [{11: 4, 12: 12}]
     prices.write_text("item_id,price,Currency\n11,4,EUR\n12,6,eur\n")
     assert read_rows(lines, prices=prices) == [{11: 4, 12: 12}]
+
+
+def test_a_product_is_not_said_to_be_left_out_of_its_category():
+    data = lucrum.read(LINES.head(2), products=PRODUCTS, level="category")
+    with pytest.raises(lucrum.QueryError, match="leave a product out with `where`"):
+        lucrum.mine(data, top=1, exclude=7)

@@ -30,7 +30,7 @@ def item_codes(dataset: Dataset, option: str, names: Sequence[int | str], must_e
     """The ascending codes of ids or labels. An id wins over an equal label.
 
     An unknown name is an error, with suggestions. Unless it `must_exist` it is a warning, or passes silently if
-    `where` removed the item.
+    `where` removed the item. Among categories it is always an error.
     """
     catalog, codes = dataset.catalog, set()
     for name in (str(name).strip() for name in names):
@@ -43,6 +43,9 @@ def item_codes(dataset: Dataset, option: str, names: Sequence[int | str], must_e
             unknown = Message(named, f"which is no item of the data; {_suggestion(catalog, name)}")
             if must_exist:
                 raise QueryError(unknown)
+            if level := dataset.origin.columns.get("level"):  # a product's sales would stay in its category
+                remedy = Message("; leave a product out with ", Option("where"), f"; {_suggestion(catalog, name)}")
+                raise QueryError(named, "which is no value of ", Option("level", level), remedy)
             warn(unknown)
         elif not matches and must_exist:
             raise QueryError(named, "all of whose lines ", Option("where"), " left out; widen that filter")

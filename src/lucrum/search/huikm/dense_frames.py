@@ -1,8 +1,9 @@
 """The tree on at most 64 items, where a row is a bit mask and a vector with a lane for each item.
 
-Rows are chained in buckets by their highest branching lane that is not passive. Push-up is done in place, as in the paper: once a lane is
-mined its rows move to their next bucket, and are added to an equal row if the frame's hash table knows one. That table
-forgets on a collision, which costs time, never exactness. A lane that is no longer alive keeps its stale utility.
+Rows are chained in buckets by their highest branching lane that is not passive. Push-up is done in place, as in the
+paper: once a lane is mined its rows move to their next bucket, and are added to an equal row if the frame's hash table
+knows one. That table forgets on a collision, which costs time, never exactness. A lane that is no longer alive keeps
+its stale utility.
 
     frame  [ first row of each lane's bucket | hash table of rows | row | row | ... ]
     row    [ MASK | NEXT | BASE | COUNT | utility of lane 0 | of lane 1 | ... ]
