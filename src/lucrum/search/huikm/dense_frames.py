@@ -15,15 +15,15 @@ from lucrum.core.arrays import SIGNED_GOLDEN, Int64s
 from lucrum.jit.decorators import helper, inlined
 from lucrum.jit.intrinsics import bit_length, count_bits, lowest_bit
 from lucrum.jit.lanes import LANES, add, larger, largest, load, repeat, store, total, where
-from lucrum.search.constraints import (
-    Constraints,
-)
+from lucrum.search.constraints import Constraints
 from lucrum.search.pausing import Record
 
 WIDEST = 64
 MASK, NEXT, BASE, COUNT = range(4)  # a row's head. Its mask keeps the items that were cut off, for closedness
 HEAD = 4
 _SLOTS_A_ROW = 4  # at least, in a hash table
+_NARROWEST = 2 * LANES  # the commonest items' lanes are nearly always alive, so they are handled without a branch
+_HIGH_LANES = -1 << _NARROWEST
 
 
 class Bucket(NamedTuple):
@@ -40,7 +40,7 @@ class Bucket(NamedTuple):
 
 @inlined
 def width_of(lanes: int) -> int:
-    width: int = (bit_length(lanes) + LANES - 1) & -LANES
+    width: int = max((bit_length(lanes) + LANES - 1) & -LANES, _NARROWEST)
     return width
 
 
@@ -55,14 +55,24 @@ def next_vector(lanes: int) -> tuple[int, int]:
 
 
 @inlined
-def add_vectors(target: Int64s, to: int, source: Int64s, start: int, lanes: int) -> None:
+def _add_high_vectors(target: Int64s, to: int, source: Int64s, start: int, lanes: int) -> None:
+    lanes &= _HIGH_LANES
     while lanes:
         at, lanes = next_vector(lanes)
         store(target, to + at, add(load(target, to + at), load(source, start + at)))
 
 
 @inlined
+def add_vectors(target: Int64s, to: int, source: Int64s, start: int, lanes: int) -> None:
+    for at in range(0, _NARROWEST, LANES):
+        store(target, to + at, add(load(target, to + at), load(source, start + at)))
+    _add_high_vectors(target, to, source, start, lanes)
+
+
+@inlined
 def clear_vectors(cells: Int64s, start: int, lanes: int) -> None:
+    clear(cells, start, _NARROWEST)
+    lanes &= _HIGH_LANES
     while lanes:
         at, lanes = next_vector(lanes)
         store(cells, start + at, repeat(0))
@@ -79,7 +89,7 @@ def clear(cells: Int64s, start: int, width: int) -> None:
 @inlined
 def frame_size(rows: int, width: int) -> int:
     """At most how many cells a frame takes."""
-    return WIDEST + 2 * LANES + rows * (2 * _SLOTS_A_ROW + HEAD + width)
+    return WIDEST + 2 * LANES + rows * (2 * _SLOTS_A_ROW + HEAD + max(width, _NARROWEST))
 
 
 @inlined
@@ -145,16 +155,19 @@ def push_up(cells: Int64s, frame: Record, row: int, constraints: Constraints) ->
 @inlined
 def add_columns(cells: Int64s, first: int, lane: int, alive: int, columns: Int64s) -> Bucket:
     clear_vectors(columns, 0, alive)
-    row, in_all = first, -1
+    row, in_all, lowest, second = first, -1, repeat(0), repeat(0)
     rows = base = support = in_any = 0
     while row:
-        add_vectors(columns, 0, cells, row + HEAD, alive)
+        lowest, second = add(lowest, load(cells, row + HEAD)), add(second, load(cells, row + HEAD + LANES))
+        _add_high_vectors(columns, 0, cells, row + HEAD, alive)
         rows += 1
         base += cells[row + BASE] + cells[row + HEAD + lane]
         support += cells[row + COUNT]
         in_all &= cells[row + MASK]
         in_any |= cells[row + MASK]
         row = cells[row + NEXT]
+    store(columns, 0, lowest)
+    store(columns, LANES, second)
     return Bucket(lane, first, rows, base, support, in_all, in_any)
 
 
@@ -177,7 +190,10 @@ def add_gains(cells: Int64s, bucket: Bucket, width: int, gains: Int64s) -> int:
 def gains_of(vector: Int64s, start: int, lanes: int) -> tuple[int, int]:
     """The sum and the largest of the gains in the given lanes."""
     sums = best = repeat(0)
-    left = lanes
+    for at in range(0, _NARROWEST, LANES):
+        gains = where(lanes >> at, larger(load(vector, start + at), repeat(0)))
+        sums, best = add(sums, gains), larger(best, gains)
+    left = lanes & _HIGH_LANES
     while left:
         at, left = next_vector(left)
         gains = where(lanes >> at, larger(load(vector, start + at), repeat(0)))
@@ -197,7 +213,9 @@ def project(cells: Int64s, bucket: Bucket, child: Record, to: int, constraints: 
             cells[to + MASK] = cells[row + MASK] & ~(1 << bucket.lane)
             cells[to + BASE] = cells[row + BASE] + cells[row + HEAD + bucket.lane]
             cells[to + COUNT] = cells[row + COUNT]
-            left = branching | child.optional
+            for at in range(0, _NARROWEST, LANES):
+                store(cells, to + HEAD + at, load(cells, row + HEAD + at))
+            left = (branching | child.optional) & _HIGH_LANES
             while left:
                 at, left = next_vector(left)
                 store(cells, to + HEAD + at, load(cells, row + HEAD + at))
