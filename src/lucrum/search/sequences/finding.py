@@ -1,8 +1,10 @@
 """From sequences and constraints to the patterns in order, in this process or on a cluster."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -103,10 +105,8 @@ def find_patterns(
     # So short patterns set the threshold first. Twice the length follows for as long as most of the best are held back
     # by the length, and it adds a quarter.
     guesses = backend.apply(partial(_guesses_from_heaviest, constraints=constraints, top=top))
-    wanted, length = (
-        max([*guesses[-1:], constraints.threshold]),
-        max(_SHORTEST_SEED, constraints.min_length, min_events),
-    )
+    wanted = max(own.threshold for own in [*guesses[-1:], constraints])
+    length = max(_SHORTEST_SEED, constraints.min_length, min_events)
     while length < min(constraints.max_length, _LONGEST_SEED + 1):
         seeds = find(constraints.at(wanted)._replace(max_length=length))
         if len(seeds.utilities) < top:
@@ -116,13 +116,13 @@ def find_patterns(
             break
         length, wanted = 2 * length, constraints.threshold + abs(constraints.threshold) // 4 + 1
     for guess in guesses:
-        if guess > constraints.threshold and len((found := find(constraints.at(guess))).utilities) == top:
+        if guess.threshold > constraints.threshold and len((found := find(guess)).utilities) == top:
             return found
     return find(constraints)
 
 
-def _guesses_from_heaviest(sequences: Sequences, constraints: Constraints, top: int) -> list[int]:
-    """Falling utilities that `top` patterns are likely to reach: those of the heaviest sequence without a few gains.
+def _guesses_from_heaviest(sequences: Sequences, constraints: Constraints, top: int) -> list[Constraints]:
+    """Falling bars that `top` patterns are likely to clear: the heaviest sequence with a few free items or fewer gains.
 
     Such patterns may yet be the same as each other, have too few events, or lose in other sequences.
     """
@@ -132,10 +132,15 @@ def _guesses_from_heaviest(sequences: Sequences, constraints: Constraints, top: 
     heaviest = int(np.argmax(sum_by_row(rows, np.maximum(rows.utilities, 0))))
     own = rows.utilities[rows.offsets[heaviest] : rows.offsets[heaviest + 1]]
     gains = np.sort(own[own > 0])[-constraints.max_length :].astype(np.int64)
+    guesses, free = [], int(np.count_nonzero(own == 0))
+    ties = accumulate(math.comb(free, taken) for taken in range(free + 1))
+    if (taken := next((taken for taken, count in enumerate(ties) if count >= 2 * top), None)) is not None:
+        guesses.append(constraints.at(int(gains.sum()), tie_length=len(gains) + taken))
     falls = np.zeros(1, np.int64)  # the least sums of any gains
     for gain in gains[: min(top, _MOST_LEFT_OUT)]:
         falls = np.sort(np.concatenate([falls, falls + gain]))[: min(2 * top, _MOST_FALLS)]
-    guesses = [int(gains.sum() - falls[-1])] if len(falls) >= 2 * top else []
+    if len(falls) >= 2 * top:
+        guesses.append(constraints.at(int(gains.sum() - falls[-1])))
     if len(gains) - top + 1 >= constraints.min_length:
-        guesses.append(int(gains[top - 1 :].sum()))
+        guesses.append(constraints.at(int(gains[top - 1 :].sum())))
     return guesses

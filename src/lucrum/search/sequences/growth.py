@@ -25,7 +25,6 @@ from lucrum.search.sequences.pattern_stack import (
     LINK,
     LOW_BITS,
     LOW_HALF,
-    MOST_RANKED_GAINS,
     OCCURRENCE,
     PLACE,
     ROW,
@@ -38,7 +37,7 @@ from lucrum.search.sequences.pattern_stack import (
     Scratch,
     Stack,
 )
-from lucrum.search.sequences.projection import far_cells, project, remove_items
+from lucrum.search.sequences.projection import far_cells, note_gains, project, remove_items
 
 _CELL_EFFORT = 8  # a cell is visited several times, and each visit goes to a tally
 _FRAME_EFFORT = 128
@@ -226,9 +225,13 @@ def _descend(root: Int64s, source: Int64s, stack: Stack, length: int, constraint
         frame.rows, frame.events, frame.opened, frame.owns_cells = start, events, False, False
         frame.stored, frame.in_root = parent.stored, parent.in_root or not length
         lacks = max(constraints.min_length - length - 1, 1), state.min_events - events
-        project(source, root if frame.in_root else stack.memory, parent, child, stack.memory, frame, lacks)
-        alone = links == 1 and frame.size > 0 and constraints.max_length - length - 1 > MOST_RANKED_GAINS
-        frame.gains = source[child + BOUND] - source[child + UTILITY] if alone else UNKNOWN
-        state.depth += 1
+        cells, bound = root if frame.in_root else stack.memory, source[child + BOUND]
+        project(source, cells, parent, child, stack.memory, frame, lacks)
+        frame.gains, frame.gaining = UNKNOWN, 0
+        if links == 1 and frame.size:
+            gains, room = bound - source[child + UTILITY], constraints.max_length - length - 1
+            note_gains(cells, stack.memory, parent, frame, gains, room)
+        # To tie with the last of a top N, an extension must take all those gains, and may then be too long.
+        state.depth += bound >= threshold_from(constraints, length + 1 + frame.gaining)
         state.effort -= _CELL_EFFORT * links
     parent.next += parent.step

@@ -51,7 +51,8 @@ FRAME = record(
     "stored",  # how many cells lie in the block that the rows point into
     "in_root",  # whether that block is the root's
     "owns_cells",
-    "gains",  # of all its cells, if the pattern occurs just once and they all fit the length; else UNKNOWN
+    "gains",  # of all its cells, if the pattern occurs just once and its bound takes them all; else UNKNOWN
+    "gaining",  # how many cells those gains come from, or 0
     "opened",  # whether the children are known
     "unlisted",  # the next child to be checked for the result
     "next",  # the next child to be extended

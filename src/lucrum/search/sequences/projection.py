@@ -18,6 +18,7 @@ from lucrum.search.sequences.pattern_stack import (
     LINK,
     LOW_BITS,
     LOW_HALF,
+    MOST_RANKED_GAINS,
     OCCURRENCE,
     PLACE,
     ROW,
@@ -67,6 +68,26 @@ def project(
             memory[row + FIRST], memory[row + STOP] = first, occurrence
             row, size = row + ROW, size + (end - after) // CELL
     frame.rows_end, frame.size, frame.end = row, size, occurrence
+
+
+@inlined
+def _count_gaining(cells: Int64s, begin: int, end: int) -> int:
+    count = 0
+    for cell in range(begin, end, CELL):
+        count += cells[cell + UTILITY] > 0
+    return count
+
+
+@inlined
+def note_gains(cells: Int64s, memory: Int64s, parent: Record, frame: Record, gains: int, room: int) -> None:
+    """For a pattern that occurs once: keep the `gains` of its bound if they are all of its row's, and their number."""
+    begin = memory[frame.rows + BEGIN]
+    if parent.gains == UNKNOWN:
+        gaining = _count_gaining(cells, begin, memory[frame.rows + END])
+    else:
+        gaining = parent.gaining - _count_gaining(cells, memory[parent.rows + BEGIN], begin)
+    if room >= min(gaining, MOST_RANKED_GAINS + 1):
+        frame.gains, frame.gaining = gains, gaining
 
 
 @inlined
