@@ -102,6 +102,29 @@ def test_the_best_parts_of_one_long_sequence():
     assert [len(pattern) for pattern, _, _ in found] == [3000, 2999, 2999, 2998, 2999, 2998]
 
 
+@pytest.mark.parametrize("limits", [{}, {"max_length": 200}])
+def test_free_items_in_a_long_sequence_tie_and_the_shortest_come_first(limits):
+    paid, free = [{item: 5 + item} for item in range(90)], dict.fromkeys(range(100, 160), 0)
+    found = find([[*paid[:80], free, *paid[80:]], [{5: 1}, {6: 1}]], top=100, **limits)
+    assert {utility for _, utility, _ in found} == {sum(range(5, 95))}
+    assert [sum(map(len, pattern)) for pattern, _, _ in found] == [90] + [91] * 60 + [92] * 39
+    assert found[-1][0][80] == (100, 139)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_top_of_a_few_sequences_with_many_free_items(seed):
+    rng = random.Random(seed)
+    values = [0, 0, 0, 1, 2, 9, -1]
+    sequences = [
+        [{item: rng.choice(values) for item in rng.sample(range(8), 2)} for _ in range(rng.randint(2, 5))]
+        for _ in range(rng.randint(1, 3))
+    ]
+    patterns = oracle.all_patterns(sequences)
+    for top in (1, 3, 10, 40):
+        query = {"top": top, "min_length": rng.choice([1, 1, 4]), "max_length": rng.choice([5, 7, 99])}
+        assert find(sequences, **query) == oracle.select(patterns, **query), query
+
+
 def test_the_order_is_the_same_on_any_number_of_threads():
     rng = random.Random(1)
     sequences = [[{item: rng.randint(-2, 9)} for item in rng.choices(range(30), k=25)] for _ in range(150)]

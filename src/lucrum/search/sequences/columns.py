@@ -1,9 +1,10 @@
-"""Dropping the sequences that no wanted extension of a pattern occurs in, as HUIKM's tree drops rows.
+"""Dropping the sequences and items that no wanted extension of a pattern has, as HUIKM's tree does by columns.
 
 An item has a column for each time that it comes: the first sums its largest gain in each row, the second its next
 largest, and so on. An extension that takes an item `n` times gains at most its first `n` columns, and occurs only in
 rows that have it as often. If those are too few, the `n`th column is void. If the columns of a row's cells fall short,
-the row can go: its patterns may then be tallied wrongly, but never above that bound.
+the row can go: its patterns may then be tallied wrongly, but never above that bound. An item can go if its first
+column, with the best others, falls short.
 
 The work space lies past the frame's end:
 
@@ -20,6 +21,7 @@ from lucrum.search.sequences.pattern_stack import (
     CELL,
     EARLIER,
     END,
+    IS_KEPT,
     ITEM_TALLY,
     KEY,
     LOW_HALF,
@@ -95,10 +97,14 @@ def _row_gain(cells: Int64s, memory: Int64s, row: int, start: int, room: int, ta
 @helper
 def drop_rows(
     cells: Int64s, memory: Int64s, frame: Record, scratch: Scratch, threshold: int, room: int, fewest_rows: int
-) -> None:
-    """Keep the rows that may hold a wanted extension. That has up to `room` more items, and `fewest_rows` or more."""
+) -> int:
+    """Keep the rows that may hold a wanted extension. That has up to `room` more items, and `fewest_rows` or more.
+
+    Gives the number of items seen. Their tallies then say which of them such an extension may hold.
+    """
     tallies = scratch.item_tallies
     seen, count, most = _place_columns(cells, memory, frame, scratch)
+    gain = level = 0
     if most <= _MOST_SORTED:
         for place in range(frame.end, frame.end + 2 * count):
             memory[place] = 0
@@ -108,12 +114,16 @@ def drop_rows(
             threshold -= max(memory[last + UTILITY], memory[last + EARLIER], 0)
         for column in range(frame.end, frame.end + count):
             memory[column] *= memory[column + count] >= fewest_rows
-        any_may, kept, size = best_gains(memory, frame.end, frame.end + count, room)[0] >= threshold, frame.rows, 0
-        for row in range(frame.rows, frame.rows_end if any_may else frame.rows, ROW):
+        gain, level = best_gains(memory, frame.end, frame.end + count, room)
+        kept, size = frame.rows, 0
+        for row in range(frame.rows, frame.rows_end if gain >= threshold else frame.rows, ROW):
             if _row_gain(cells, memory, row, frame.end + count, room, tallies) >= threshold:
                 for field in range(ROW):
                     memory[kept + field] = memory[row + field]
                 kept, size = kept + ROW, size + (memory[row + END] - memory[row + BEGIN]) // CELL
         frame.rows_end, frame.size = kept, size
     for index in range(seen):
-        tallies[scratch.seen[index] + _MOST_TIMES] = tallies[scratch.seen[index] + _START] = 0
+        tally = scratch.seen[index]
+        is_kept = most > _MOST_SORTED or gain - level + min(memory[tallies[tally + _START]], level) >= threshold
+        tallies[tally + IS_KEPT] = is_kept
+    return seen

@@ -40,6 +40,7 @@ MOST_RANKED_GAINS = 256  # with room for more items than this, a bound takes all
 LATEST, ROW_UTILITY, ROW_BOUND, COUNT, CURSOR = 0, 2, 3, 6, 7
 TALLY = 8
 ITEM_TALLY = 4  # the size of an item's tally, whose fields differ from step to step
+IS_KEPT = 0  # in an item's tally, once the step is done
 EMPTY_TALLY = (-1, 0, 0, LOWEST, 0, LOWEST, 0, 0)
 
 FRAME = record(

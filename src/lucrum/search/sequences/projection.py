@@ -13,6 +13,7 @@ from lucrum.search.sequences.pattern_stack import (
     EARLIER,
     END,
     FIRST,
+    IS_KEPT,
     ITEM_TALLY,
     KEY,
     LINK,
@@ -31,14 +32,13 @@ from lucrum.search.sequences.pattern_stack import (
 # Up to this many words of stack, cells are copied whenever items can be removed. Past it they are copied only if that
 # halves them, so that a deep stack stays within twice the data.
 _FREE_WORDS = 2**21
-_LEAST_ROOM_FOR_COLUMNS, _SHORTEST_DROPPED = 6, 32  # else it is quicker to search than to bound each row by columns
+_LEAST_ROOM_FOR_COLUMNS, _SHORTEST_DROPPED = 4, 32  # else it is quicker to search than to bound each row by columns
 _FEW_ROWS = 5  # columns pay where so few rows can make a pattern wanted
 _COLUMNS_EFFORT = 2  # as a multiple of a turn's
 
 # An item's tally over the rows, all 0 at first: the end of the LATEST row that held it, and its bound there; its bound
 # over all rows; and `support << 32 | cells`. Once it is complete, IS_KEPT takes the place of LATEST.
 _LATEST, _ROW_BOUND, _BOUND, _COUNTS = range(4)
-_IS_KEPT = _LATEST
 
 
 @helper
@@ -127,20 +127,15 @@ def remove_items(
             tally = scratch.seen[index]
             counts = tallies[tally + _COUNTS]
             chosen = tallies[tally + _BOUND] >= threshold and counts >> LOW_BITS >= fewest_rows
-            tallies[tally + _IS_KEPT] = chosen
+            tallies[tally + IS_KEPT] = chosen
             kept += (counts & LOW_HALF) * chosen
-        if not kept:
-            frame.rows_end, frame.size = frame.rows, 0
-        elif kept < before and (frame.owns_cells or frame.end + CELL * kept <= _FREE_WORDS or 2 * kept <= frame.stored):
-            _compact(cells, memory, frame, tallies)
-        for index in range(seen):
-            tally = scratch.seen[index]
-            for field in range(ITEM_TALLY):
-                tallies[tally + field] = 0
+        _keep_items(cells, memory, frame, scratch, seen, kept)
         effort += before
         if has_columns and rows > 1 and fewest_rows <= _FEW_ROWS and 4 * frame.size > 3 * before:
             effort += _COLUMNS_EFFORT * frame.size
-            drop_rows(root if frame.in_root else memory, memory, frame, scratch, threshold, room, fewest_rows)
+            cells = root if frame.in_root else memory
+            seen = drop_rows(cells, memory, frame, scratch, threshold, room, fewest_rows)
+            _keep_items(cells, memory, frame, scratch, seen, _count_kept(cells, memory, frame, tallies))
         if 4 * frame.size > 3 * before:
             break
     return effort
@@ -204,6 +199,28 @@ def _count_item(scratch: Scratch, seen: int, item: int, row_end: int, bound: int
 
 
 @inlined
+def _count_kept(cells: Int64s, memory: Int64s, frame: Record, tallies: Int64s) -> int:
+    kept = 0
+    for row in range(frame.rows, frame.rows_end, ROW):
+        for cell in range(memory[row + BEGIN], memory[row + END], CELL):
+            kept += tallies[ITEM_TALLY * (cells[cell + KEY] & LOW_HALF) + IS_KEPT]
+    return kept
+
+
+@inlined
+def _keep_items(cells: Int64s, memory: Int64s, frame: Record, scratch: Scratch, seen: int, kept: int) -> None:
+    """Leave the frame with the `kept` cells of the kept items, where that is worth a copy, and clear the tallies."""
+    may_copy = frame.owns_cells or frame.end + CELL * kept <= _FREE_WORDS or 2 * kept <= frame.stored
+    if not kept:
+        frame.rows_end, frame.size = frame.rows, 0
+    elif kept < frame.size and may_copy:
+        _compact(cells, memory, frame, scratch.item_tallies)
+    for index in range(seen):
+        for field in range(ITEM_TALLY):
+            scratch.item_tallies[scratch.seen[index] + field] = 0
+
+
+@inlined
 def _compact(cells: Int64s, memory: Int64s, frame: Record, tallies: Int64s) -> None:
     """Move the cells of the kept items to the frame's end, or together if it has its own, and drop emptied rows."""
     start = memory[frame.rows + BEGIN] if frame.owns_cells else frame.end
@@ -214,7 +231,7 @@ def _compact(cells: Int64s, memory: Int64s, frame: Record, tallies: Int64s) -> N
         while cell < end:
             key = cells[cell + KEY]
             memory[to + KEY], memory[to + UTILITY] = key, cells[cell + UTILITY]
-            to += CELL * tallies[ITEM_TALLY * (key & LOW_HALF) + _IS_KEPT]
+            to += CELL * tallies[ITEM_TALLY * (key & LOW_HALF) + IS_KEPT]
             cell += CELL
         memory[kept_row + BEGIN], memory[kept_row + END] = begin, to
         memory[kept_row + FIRST], memory[kept_row + STOP] = memory[row + FIRST], memory[row + STOP]
