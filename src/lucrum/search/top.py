@@ -107,7 +107,10 @@ class _Descent:
 
     def guess(self, floor: int) -> int | None:
         """The next threshold, or None where that is as good as the floor."""
-        self._step = max(min(self._step, math.log(self._too_high / max(floor, 1))), _SHORTEST_STEP)
+        left = math.log(self._too_high / max(floor, 1))
+        if self._step <= _LONGEST_STEP < left:  # so that the floor is not taken for the next step's end
+            self._step = min(self._step, left / 2)
+        self._step = max(min(self._step, left), _SHORTEST_STEP)
         guess = math.floor(self._too_high * Fraction(math.exp(-self._step)))
         return guess if guess > floor * math.exp(self._step / _SHORTEST_LAST) else None
 
