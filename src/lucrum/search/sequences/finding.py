@@ -103,11 +103,11 @@ def find_patterns(
         return in_order(find(constraints), threads)
     # From a low threshold, a depth-first search would long dwell on the many parts of whichever sequence it met first.
     # So short patterns set the threshold first. Twice the length follows for as long as most of the best are held back
-    # by the length, and it adds a quarter.
+    # by the length, and it adds a quarter. A length near the greatest would cost about as much as the search itself.
     guesses = backend.apply(partial(_guesses_from_heaviest, constraints=constraints, top=top))
     wanted = max(own.threshold for own in [*guesses[-1:], constraints])
     length = max(_SHORTEST_SEED, constraints.min_length, min_events)
-    while length < min(constraints.max_length, _LONGEST_SEED + 1):
+    while length <= min(constraints.max_length * 2 // 3, _LONGEST_SEED):
         seeds = find(constraints.at(wanted)._replace(max_length=length))
         if len(seeds.utilities) < top:
             break

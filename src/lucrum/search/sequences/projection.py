@@ -34,6 +34,7 @@ from lucrum.search.sequences.pattern_stack import (
 _FREE_WORDS = 2**21
 _LEAST_ROOM_FOR_COLUMNS, _SHORTEST_DROPPED = 4, 32  # else it is quicker to search than to bound each row by columns
 _FEW_ROWS = 5  # columns pay where so few rows can make a pattern wanted
+_MOST_ROWS_A_NEEDED = 8  # or where few can be dropped before the support falls short
 _COLUMNS_EFFORT = 2  # as a multiple of a turn's
 
 # An item's tally over the rows, all 0 at first: the end of the LATEST row that held it, and its bound there; its bound
@@ -131,7 +132,8 @@ def remove_items(
             kept += (counts & LOW_HALF) * chosen
         _keep_items(cells, memory, frame, scratch, seen, kept)
         effort += before
-        if has_columns and rows > 1 and fewest_rows <= _FEW_ROWS and 4 * frame.size > 3 * before:
+        columns_pay = fewest_rows <= _FEW_ROWS or rows <= _MOST_ROWS_A_NEEDED * constraints.min_support
+        if has_columns and columns_pay and rows > 1 and 4 * frame.size > 3 * before:
             effort += _COLUMNS_EFFORT * frame.size
             cells = root if frame.in_root else memory
             seen = drop_rows(cells, memory, frame, scratch, threshold, room, fewest_rows)
