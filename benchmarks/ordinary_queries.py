@@ -18,7 +18,7 @@ import numpy as np
 import lucrum
 from benchmarks.bench import Bench, seconds, table, timed, warm_up
 
-_SEEDS = range(10_000, 11_000)
+_SEEDS = range(20_000, 21_000)
 _QUICK_SECONDS, _SLOW_SECONDS = 2, 10
 _KNOWN = {"CustomerID": "CustomerID IS NOT NULL", "category": "product_category IS NOT NULL"}
 _JOURNEY = {"utility": "sales_value"}
