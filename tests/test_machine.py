@@ -1,5 +1,6 @@
 """Containers' limits, and forked processes."""
 
+import os
 import subprocess
 import sys
 
@@ -71,3 +72,14 @@ def test_a_forked_process_works_or_is_told_to_spawn():
     fresh, after_use = subprocess.check_output([sys.executable, "-c", FORK], text=True).splitlines()
     assert fresh == "3"
     assert "spawn" in after_use
+
+
+@pytest.mark.parametrize(("limit", "setting"), [(2**34, "retain:false"), (-1, "None")])
+def test_under_a_ulimit_a_program_has_polars_unmap_freed_memory(limit, setting):
+    script = (
+        f"import os, resource, sys; resource.setrlimit(resource.RLIMIT_DATA, ({limit}, -1));"
+        "import lucrum; lucrum.read; assert 'polars' not in sys.modules; print(os.environ.get('_RJEM_MALLOC_CONF'))"
+    )
+    environment = {name: value for name, value in os.environ.items() if name != "_RJEM_MALLOC_CONF"}
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True, check=True)
+    assert done.stdout.strip() == setting

@@ -55,6 +55,12 @@ def address_limits() -> dict[str, int]:
     return {used: most for used, (most, _) in limits.items() if most != resource.RLIM_INFINITY}
 
 
+def spare_address_space() -> None:
+    """Under such a limit, have Polars unmap what it has freed. That holds only if Polars is yet to be imported."""
+    if address_limits():
+        os.environ.setdefault("_RJEM_MALLOC_CONF", "retain:false")
+
+
 def refuse_after_fork() -> None:
     """A fork copies Polars' pool of threads but not the threads, and all work that is given to it waits for ever."""
     if "polars" in sys.modules and _polars_hangs(os.getpid()):

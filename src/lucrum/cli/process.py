@@ -13,7 +13,7 @@ from typing import NoReturn
 from lucrum.cli.arguments import parse
 from lucrum.cli.messages import say
 from lucrum.errors import LucrumError, LucrumWarning, Message
-from lucrum.machine import address_limits
+from lucrum.machine import spare_address_space
 
 REFUSED = 2
 _SIGNALLED = 128
@@ -26,8 +26,7 @@ def main() -> NoReturn:
     """
     gc.set_threshold(200_000)  # importing makes many objects and little garbage
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that spin, and nothing needs them
-    if address_limits():
-        os.environ.setdefault("_RJEM_MALLOC_CONF", "retain:false")  # Polars' allocator then unmaps what it has freed
+    spare_address_space()
     received = _raise_on_signals()
     try:
         status = run(sys.argv[1:])

@@ -22,7 +22,7 @@ from lucrum.search.problem import Problem
 _ALWAYS_INDEXED = 2**22
 _FREE_BYTES_AN_ENTRY = 20  # of which it takes 4
 _CHUNK_CELLS = 2**24  # few enough to answer Ctrl-C
-_GATHERED_CELLS = 2**22
+_GATHERED_CELLS = 2**20
 _AHEAD = 8  # how many rows are being fetched from memory
 
 

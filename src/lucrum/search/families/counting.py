@@ -1,16 +1,20 @@
 """From families to the number of their itemsets."""
 
+import numpy as np
+
 from lucrum.core.arrays import Int64s
 from lucrum.jit.decorators import helper, inlined, kernel
 from lucrum.jit.intrinsics import lowest_bit, raw
 from lucrum.jit.lanes import add, minus_one_if_above, repeat, total, where
 from lucrum.search.constraints import Constraints, threshold_for
 from lucrum.search.families.layout import FIXED_COUNT, HEAD, OPTIONAL_COUNT, UTILITY, family_size
-from lucrum.search.families.walk import SUMS, Shape, Walk, prepare
+from lucrum.search.families.walk import Shape, Walk, prepare
 
 SATURATED = 2**40
 """Counts are exact below this."""
 
+_SUMS = 2**22  # of utility, that the recurrence tells apart
+_NO_WAYS, _NEEDS_WAYS = np.empty(0, np.int64), -1
 _TRIED_AT_ONCE = 5
 _MOST_TRIED = 11  # optional items: with more, a walk is quicker than trying each subset
 _FEWEST_FOR_SUMS = 12  # optional items: fewer have too few subsets for the recurrence to pay
@@ -88,12 +92,12 @@ def lengths_matter(walk: Walk, shape: Shape, constraints: Constraints) -> bool:
 
 
 @helper
-def count_by_sums(walk: Walk, optional: int, slack: int, limit: int) -> int:
-    """How many subsets of any size are at most `slack` below the best: a knapsack recurrence of `SUMS` steps an item.
+def count_by_sums(walk: Walk, ways: Int64s, optional: int, slack: int, limit: int) -> int:
+    """How many subsets of any size are at most `slack` below the best: a knapsack recurrence, `_SUMS` steps an item.
 
     With more slack than that, utilities are rounded against the subsets, and the count is a lower bound.
     """
-    ways, unit = walk.ways, slack // SUMS + 1
+    unit = slack // _SUMS + 1
     most = slack // unit
     for fall in range(most + 1):
         ways[fall] = 1  # how many subsets of the items so far fall by at most this much
@@ -149,11 +153,20 @@ def count_by_trying(families: Int64s, pairs: int, optional: int, slack: int) -> 
         slack += families[pairs + 2 * (_TRIED_AT_ONCE + place)] * (1 - (step >> place & 2))
 
 
-@kernel
 def count_itemsets(
     families: Int64s, constraints: Constraints, walk: Walk, limit: int, with_items: bool
 ) -> tuple[int, int]:
     """How many itemsets are wanted and, if `with_items`, how many items they hold. Stops soon past `limit`."""
+    counted = _count_itemsets(families, constraints, walk, _NO_WAYS, limit, with_items)
+    if counted[0] == _NEEDS_WAYS:  # it is rare, and their room would count against `ulimit` in every search
+        return _count_itemsets(families, constraints, walk, np.empty(_SUMS, np.int64), limit, with_items)
+    return counted
+
+
+@kernel
+def _count_itemsets(
+    families: Int64s, constraints: Constraints, walk: Walk, ways: Int64s, limit: int, with_items: bool
+) -> tuple[int, int]:
     end, families, walk = len(families), raw(families), raw(walk)
     at = itemsets = items = 0
     while at < end and itemsets <= limit and not walk.halt[0]:
@@ -166,13 +179,15 @@ def count_itemsets(
         shape = prepare(families, family, constraints, walk)
         slack, patience = shape.utility + walk.sums[shape.gaining] - constraints.threshold, limit
         if shape.optional >= _FEWEST_FOR_SUMS and slack >= 0 and not lengths_matter(walk, shape, constraints):
-            patience = min(shape.optional * min(slack + 1, SUMS) // _SUMS_A_STEP, limit)
+            patience = min(shape.optional * min(slack + 1, _SUMS) // _SUMS_A_STEP, limit)
         while True:
             count, held = count_by_walking(walk, shape, constraints, patience)
             if count <= patience or count > limit:
                 break
-            count, patience = count_by_sums(walk, shape.optional, slack, limit), limit
-            if count > limit or (slack < SUMS and not with_items):
+            if not len(ways):
+                return _NEEDS_WAYS, 0
+            count, patience = count_by_sums(walk, raw(ways), shape.optional, slack, limit), limit
+            if count > limit or (slack < _SUMS and not with_items):
                 break
         itemsets += count
         items += held

@@ -16,9 +16,6 @@ from lucrum.search.constraints import Constraints
 from lucrum.search.families.layout import FIXED_COUNT, HEAD, OPTIONAL_COUNT, SUPPORT, UTILITY
 from lucrum.search.pairs import sort_pairs
 
-SUMS = 2**22
-"""How many sums of utility `counting.py` tells apart."""
-
 
 class Walk(NamedTuple):
     """One thread's scratch, and the flag that ends its work early."""
@@ -31,12 +28,11 @@ class Walk(NamedTuple):
     by_code: Int64s  # (minus code, optional place or -1) for all the family's items, in code order
     bit_of: Int64s  # each optional item's place in `by_code`
     members: Int64s  # a bit for each place in `by_code`
-    ways: Int64s  # `SUMS` numbers
 
 
 def new_walk(longest: int, halt: Int64s) -> Walk:
     """Scratch for families of up to `longest` items."""
-    return Walk._make([halt, *np.zeros((7, 2 * longest + 16), np.int64), np.empty(SUMS, np.int64)])
+    return Walk._make([halt, *np.zeros((7, 2 * longest + 16), np.int64)])
 
 
 class Shape(NamedTuple):
