@@ -155,7 +155,8 @@ def push_up(cells: Int64s, frame: Record, row: int, constraints: Constraints) ->
 @inlined
 def add_columns(cells: Int64s, first: int, lane: int, alive: int, columns: Int64s) -> Bucket:
     clear_vectors(columns, 0, alive)
-    row, in_all, lowest, second = first, -1, repeat(0), repeat(0)
+    row, in_all = first, -1
+    lowest = second = repeat(0)  # the two vectors below `_HIGH_LANES` are summed in registers
     rows = base = support = in_any = 0
     while row:
         lowest, second = add(lowest, load(cells, row + HEAD)), add(second, load(cells, row + HEAD + LANES))

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -132,10 +131,12 @@ def _guesses_from_heaviest(sequences: Sequences, constraints: Constraints, top: 
     heaviest = int(np.argmax(sum_by_row(rows, np.maximum(rows.utilities, 0))))
     own = rows.utilities[rows.offsets[heaviest] : rows.offsets[heaviest + 1]]
     gains = np.sort(own[own > 0])[-constraints.max_length :].astype(np.int64)
-    guesses, free = [], int(np.count_nonzero(own == 0))
-    ties = accumulate(math.comb(free, taken) for taken in range(free + 1))
-    if (taken := next((taken for taken, count in enumerate(ties) if count >= 2 * top), None)) is not None:
-        guesses.append(constraints.at(int(gains.sum()), tie_length=len(gains) + taken))
+    guesses, free, ties = [], int(np.count_nonzero(own == 0)), 0
+    for taken in range(free + 1):  # each choice of free items ties with the best pattern, and is that much longer
+        ties += math.comb(free, taken)
+        if ties >= 2 * top:
+            guesses.append(constraints.at(int(gains.sum()), tie_length=len(gains) + taken))
+            break
     falls = np.zeros(1, np.int64)  # the least sums of any gains
     for gain in gains[: min(top, _MOST_LEFT_OUT)]:
         falls = np.sort(np.concatenate([falls, falls + gain]))[: min(2 * top, _MOST_FALLS)]
